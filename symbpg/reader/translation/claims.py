@@ -22,11 +22,14 @@ from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import forms, hypotheses, model_class, vectors, views
-from symbpg.reader.translation.arithmetic import lower
+from symbpg.reader.translation.assumptions import hypotheses, model_class
 from symbpg.reader.translation.context import Context, NeedsCalculusError, NeedsEndlessTimeError, Record, Scope
-from symbpg.reader.translation.pending import Dynamics, finish, loose
-from symbpg.reader.translation.timing import Choice, Timing
+from symbpg.reader.translation.episodes.placeholders import Dynamics, finish, loose
+from symbpg.reader.translation.episodes.timing import Choice, Timing
+from symbpg.reader.translation.operators import vectors
+from symbpg.reader.translation.operators.arithmetic import first_factor, lower
+from symbpg.reader.translation.rewriting import mdp_letters
+from symbpg.reader.translation.symbols import policy_formulas
 
 _EPISODE_LETTERS = ("i", "j", "k", "n", "g", "m")
 
@@ -71,7 +74,7 @@ class _Reader:
         is_endless: bool = False,
         is_calculus: bool = False,
     ) -> None:
-        view = views.view(sides, setting, standalone)
+        view = mdp_letters.view(sides, setting, standalone)
         self._sides, self._vocabulary = view.sides, setting.vocabulary
         trees = list(view.setting.with_definitions(view.sides))
         self._timing = timing = Timing(view.sides, trees, view.setting, habits)
@@ -85,7 +88,8 @@ class _Reader:
             view.setting,
             record,
             lower,
-            forms.policy,
+            first_factor,
+            policy_formulas.policy,
             clock,
             delay,
             is_discounted=lambda: clock.endless or self._is_discounted(),
@@ -133,7 +137,7 @@ class _Reader:
             model_class.keep_before_the_cut(sides, context)
         if len(context.free_episodes) > 1:
             raise UnreadableError("it speaks of several episodes that no sum runs over")
-        sides = forms.applied(vectors.settled(sides, context), context)
+        sides = policy_formulas.applied(vectors.settled(sides, context), context)
         conditions = hypotheses.conditions(sides, scope)
         if not context.standalone:
             _note_particulars(sides, context)

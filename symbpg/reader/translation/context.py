@@ -13,6 +13,9 @@ from symbpg.reader.meaning.vocabulary import Use, Vocabulary
 from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING, UnreadableError
 from symbpg.reader.text.syntax import Node
 
+Operand = tuple[Any, Sequence[Node]]
+"""A value, and the factors after those that it took."""
+
 
 class NeedsEndlessTimeError(Exception):
     """The step has a value or a distribution that does not depend on the time, so it must be read again."""
@@ -53,6 +56,7 @@ class Context:
     setting: Setting
     record: Record
     lower: Callable[[Node, "Scope"], Any]
+    first_factor: Callable[[Sequence[Node], "Scope"], Operand]
     form: Callable[[str, "Scope"], Any]
     """The policy of that name, if a formula gives it."""
     clock: Clock
@@ -181,6 +185,9 @@ class Scope:
 
     def lower(self, node: Node) -> Any:
         return self.context.lower(node, self)
+
+    def first_factor(self, factors: Sequence[Node]) -> Operand:
+        return self.context.first_factor(factors, self)
 
     def deeper(self) -> "Scope":
         """For the operand of one more operator, within the limits."""

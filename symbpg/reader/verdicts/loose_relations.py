@@ -13,8 +13,8 @@ from symbpg.notation.operators import Moment
 from symbpg.notation.printing import text
 from symbpg.notation.variables import ActionSymbol, StateSymbol, fresh
 from symbpg.reader.translation.claims import Claim
-from symbpg.reader.translation.pending import loose
-from symbpg.reader.translation.vectors import columns
+from symbpg.reader.translation.episodes.placeholders import loose
+from symbpg.reader.translation.operators.vectors import columns
 
 Check = Callable[[Claim], Verdict]
 Finding = tuple[StepStatus, str, Verdict | None]

@@ -12,9 +12,9 @@ from symbpg.notation.tables import OfPolicy, PolicyAt
 from symbpg.notation.variables import POLICY_ACTION, POLICY_STATE
 from symbpg.reader.meaning.glossary import Definition
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.translation import expansion
 from symbpg.reader.translation.context import Context, Scope, printed
-from symbpg.reader.translation.pending import finish
+from symbpg.reader.translation.episodes.placeholders import finish
+from symbpg.reader.translation.symbols import expansion
 
 
 def policy(name: str, scope: Scope) -> Any | None:

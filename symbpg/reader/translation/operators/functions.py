@@ -14,9 +14,11 @@ from symbpg.reader.meaning.respelling import filled, mapped, with_dots_as
 from symbpg.reader.meaning.vocabulary import START
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation import names, places, probabilities, sums
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.pending import Weight, without_weights
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import Weight, without_weights
+from symbpg.reader.translation.operators import sums
+from symbpg.reader.translation.symbols import names, probabilities
 
 _SIGMOIDS = {
     filled(formula.replace("X", letter))

@@ -13,9 +13,10 @@ from symbpg.reader.meaning.glossary import VALUES
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import places, standard
 from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
-from symbpg.reader.translation.pending import AFTER_START, WHOLE, Chance, Weight
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import AFTER_START, WHOLE, Chance, Weight
+from symbpg.reader.translation.symbols import quantities
 
 DISTRIBUTIONS: tuple[Kind, ...] = (
     "the discounted distribution",
@@ -219,7 +220,7 @@ def _undefined_distribution(use: Use, scope: Scope, policy: Any) -> Any:
     context = scope.context
     if context.is_general:
         context.leave_out(is_remote=False)
-        return standard.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
+        return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
     # Visits do not sum to 1, so a mean that names no law is not over them.
     kinds = [kind for kind in DISTRIBUTIONS[: 3 if use.policies else 4] if use.typed or kind != DISTRIBUTIONS[1]]
     name = replace(use, policies=()).title
@@ -244,7 +245,7 @@ def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
     if scope.context.standalone and len(given) == 2 and not any(isinstance(item, Eq) for item in (*subjects, *given)):
         return P(*subjects, *given)
     if (step := _transition(subjects, given)) is not None:
-        standard.ignore_time(use, step.args[1], "the law of transitions", scope)
+        quantities.ignore_time(use, step.args[1], "the law of transitions", scope)
         return step
     if use.times:
         raise UnreadableError(f"the subscript of `{use.typed}` is not understood")

@@ -15,7 +15,7 @@ from symbpg.reader.meaning.respelling import is_an_optimum, mapped
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, START, Vocabulary, stem
 from symbpg.reader.text.syntax import NOTHING, Node, product
-from symbpg.reader.translation import matrices
+from symbpg.reader.translation.rewriting import matrices
 
 _THETA, _TAU = Node("name", r"\theta"), Node("name", r"\tau")
 _PROMPT = Node("name", "s", sub=Node("name", START))

@@ -15,7 +15,7 @@ from symbpg.notation.operators import Binder, Moment
 from symbpg.notation.vectors import VectorAt
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.translation.context import Context
-from symbpg.reader.translation.pending import Weight, loose, without_weights
+from symbpg.reader.translation.episodes.placeholders import Weight, loose, without_weights
 
 
 class Row(Notation):

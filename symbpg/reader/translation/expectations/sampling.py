@@ -5,9 +5,9 @@ from dataclasses import replace
 from symbpg.reader.meaning.habits import other_policies
 from symbpg.reader.meaning.vocabulary import GENERIC, Use
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import letters
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.laws import Draw, is_the_start
+from symbpg.reader.translation.expectations import letters
+from symbpg.reader.translation.expectations.laws import Draw, is_the_start
 
 
 def with_a_policy(draws: list[Draw], body: Node, scope: Scope) -> list[Draw]:

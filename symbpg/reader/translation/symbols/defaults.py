@@ -6,8 +6,8 @@ from typing import Any
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import standard
 from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.symbols import quantities
 
 _CONSTANTS = ("b", "c", r"\alpha", r"\beta", r"\epsilon", r"\eta", r"\kappa", r"\sigma")
 _CRITICS = (*VALUES, *(rf"\hat{{{letter}}}" for letter in "VvQq"))
@@ -41,15 +41,15 @@ def _reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     if use.name not in ("r", "R", r"\mathcal{R}") or use.label or use.policies or use.given:
         return None
     if sorts in (("state", "action"), ("state", "action", "state")):
-        return standard.reward(use, scope)
+        return quantities.reward(use, scope)
     if sorts == ("state",) and use.name == "r" and not scope.context.standalone:
         scope.context.guess("`r(s)` is read as a reward r(s, a) that may depend on the action")
         (state,) = use.arguments
-        return standard.reward(replace(use, arguments=(state, replace(state, text="a" + state.text[1:]))), scope)
+        return quantities.reward(replace(use, arguments=(state, replace(state, text="a" + state.text[1:]))), scope)
     if use.typed == "r" and ("s'" in scope.bound or {"s", "a"} <= {*scope.bound}):
         scope.context.guess("`r` has no arguments")
-        return standard.reward(replace(use, arguments=(Node("name", "s"), Node("name", "a"))), scope)
-    return None if sorts or not use.times else standard.reward(use, scope)
+        return quantities.reward(replace(use, arguments=(Node("name", "s"), Node("name", "a"))), scope)
+    return None if sorts or not use.times else quantities.reward(use, scope)
 
 
 def _objective(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -61,7 +61,7 @@ def _objective(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     elif any(tree.mentions("KL", "clip", r"\beta", r"\mathcal{H}") for tree in context.trees):
         context.guess("`J` is not defined, and may be a surrogate or have a penalty")
     context.assume(f"{use.name} is the objective", f"{use.name} is the average reward")
-    return standard.objective(use, scope)
+    return quantities.objective(use, scope)
 
 
 def _return(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -73,12 +73,12 @@ def _return(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         return None
     if use.name not in ("r", "R"):
         scope.context.assume(f"{use.name} is the return")
-    return standard.total_return(use, scope)
+    return quantities.total_return(use, scope)
 
 
 def _optimal_value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     is_starred = use.label == "*" or (not use.label and any("*" in name for name in use.policies))
-    return standard.optimal_value(use, scope) if use.name in VALUES and is_starred and sorts in _PLACES else None
+    return quantities.optimal_value(use, scope) if use.name in VALUES and is_starred and sorts in _PLACES else None
 
 
 def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -92,7 +92,7 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         return None
     context.assume(f"{use.name} is the true value")
     context.values.add("usual")
-    return standard.held(standard.true_value(use, scope), use, scope)
+    return quantities.held(quantities.true_value(use, scope), use, scope)
 
 
 def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -117,7 +117,7 @@ def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     if is_baseline and use.times and not sorts:
         context.assume("", rf"{name} := V^\pi(s_{{{use.times[0]}}})")
     context.free_to_choose |= {use.title: use} if is_constant or is_f else {}
-    return standard.arbitrary(use, scope)
+    return quantities.arbitrary(use, scope)
 
 
 def _weight(use: Use, scope: Scope) -> Any:
@@ -127,7 +127,7 @@ def _weight(use: Use, scope: Scope) -> Any:
         scope.context.free_to_choose[use.title] = use
     else:
         scope.context.unknown[scope.glossary.key(use)] = use
-    return standard.anything(use, scope, may_read_the_episode=not use.arguments, is_trained=False)
+    return quantities.anything(use, scope, may_read_the_episode=not use.arguments, is_trained=False)
 
 
 _BATCH_MEAN = r"b := \frac{1}{N} \sum_{j=1}^N R(\tau^{(j)})"

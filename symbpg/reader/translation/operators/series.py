@@ -15,7 +15,7 @@ from symbpg.reader.meaning.vocabulary import PROBABILITIES
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.pending import WHOLE, Weight, loose
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Weight, loose
 
 _LONGEST_PATTERN = 6
 

@@ -15,9 +15,9 @@ from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import places
 from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope, plain
-from symbpg.reader.translation.pending import WHOLE, Paid
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Paid
 
 PARAMETER = sympy.Symbol("θ", real=True)
 """θ, where it is one real number."""

@@ -14,9 +14,9 @@ from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_b
 from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation import places
 from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
-from symbpg.reader.translation.pending import (
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import (
     AFTER_START,
     WHOLE,
     Chance,

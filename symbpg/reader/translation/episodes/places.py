@@ -15,7 +15,7 @@ from symbpg.reader.meaning.vocabulary import HISTORIES, PIECES, START, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node
 from symbpg.reader.translation.context import Scope, plain
-from symbpg.reader.translation.pending import WHOLE, Span, slot
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Span, slot
 
 RELATIONS = {"=": Eq, r"\ne": Ne, "<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge}
 CUT = IndexSymbol("T'")

@@ -11,9 +11,10 @@ from symbpg.reader.meaning.respelling import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import places, probabilities, standard
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.pending import slot
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import slot
+from symbpg.reader.translation.symbols import probabilities, quantities
 
 VISITS = ("d", r"\rho", r"\mu", r"\eta", r"\nu")
 _VARIABLES = ("state", "action", "sample")
@@ -189,7 +190,7 @@ def _first_slot(items: Sequence[Node], scope: Scope) -> Any:
 def _check_time(draw: Draw, law: Use, first: Any, is_transition: bool, scope: Scope) -> None:
     """Of the t in `s_t ~ d_t` or `s_{t+1} ~ P_t(·|s_t, a_t)`."""
     if is_transition:
-        standard.ignore_time(law, s[first / 2 - 1], "the law of transitions", scope)
+        quantities.ignore_time(law, s[first / 2 - 1], "the law of transitions", scope)
     elif 2 * places.time_of(law, scope) != first:
         raise UnreadableError(f"`{draw.items[0]}` is drawn from `{law.typed}`, which is for another time")
 

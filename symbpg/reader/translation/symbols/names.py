@@ -15,9 +15,10 @@ from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, GENERIC, GROUP_SIZES
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import PROSE
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import customs, expansion, places, probabilities, standard
 from symbpg.reader.translation.context import NeedsCalculusError, Scope, plain
-from symbpg.reader.translation.sums import batch_size
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.operators.sums import batch_size
+from symbpg.reader.translation.symbols import defaults, expansion, probabilities, quantities
 
 _GREEK = re.compile(
     r"\\(alpha|[bz]?eta|gamma|delta|epsilon|theta|iota|kappa|lambda|[mn]u|xi|p[sh]?i|rho|sigma|tau|chi|omega|ell)",
@@ -32,18 +33,18 @@ _NOT_READ = {
 }
 _SCALARS = {r"\gamma": notation.gamma, r"\lambda": notation.lam, r"\infty": sympy.oo}
 _KINDS: dict[str, Callable[[Use, Scope], Any]] = {
-    "any function": standard.arbitrary,
-    "any constant": standard.arbitrary,
-    "the objective": standard.objective,
-    "the return": standard.total_return,
-    "the reward": standard.reward,
-    "the true value": lambda use, scope: standard.held(standard.true_value(use, scope), use, scope),
-    "the advantage": lambda use, scope: standard.held(standard.advantage(use, scope), use, scope),
-    "any random variable": standard.random_variable,
-    "any vector": standard.vector,
-    "the optimal value": standard.optimal_value,
-    "the average reward": standard.average_reward,
-    "the differential value": standard.differential_value,
+    "any function": quantities.arbitrary,
+    "any constant": quantities.arbitrary,
+    "the objective": quantities.objective,
+    "the return": quantities.total_return,
+    "the reward": quantities.reward,
+    "the true value": lambda use, scope: quantities.held(quantities.true_value(use, scope), use, scope),
+    "the advantage": lambda use, scope: quantities.held(quantities.advantage(use, scope), use, scope),
+    "any random variable": quantities.random_variable,
+    "any vector": quantities.vector,
+    "the optimal value": quantities.optimal_value,
+    "the average reward": quantities.average_reward,
+    "the differential value": quantities.differential_value,
 }
 _PRINTED: dict[str, Callable[..., Any]] = {
     "length": lambda *_: notation.length,
@@ -62,7 +63,7 @@ def meaning(use: Use, scope: Scope) -> Any:
             return found
         return on_episode(use.episode, meaning(use, replace(scope, episode=use.episode)), scope)
     readers = (_bound, expansion.defined, _declared, _printed, _scalar, _as_a_number, probabilities.probability)
-    for reader in (*readers, customs.customary):
+    for reader in (*readers, defaults.customary):
         if (found := reader(use, scope)) is not None:
             return found
     return _unknown(use, scope)
@@ -89,7 +90,7 @@ def _as_a_number(use: Use, scope: Scope) -> Any | None:
     context, vocabulary = scope.context, scope.vocabulary
     if use.name in vocabulary.parameters and not (use.arguments or use.label or use.times or use.policies):
         if context.is_calculus:
-            return standard.PARAMETER
+            return quantities.PARAMETER
         if any(tree.mentions("E", "Var", "Cov", *BINDERS) for tree in context.trees):
             raise UnreadableError("θ as a number is not read beside a mean or a sum")
         raise NeedsCalculusError
@@ -128,7 +129,7 @@ def _declared(use: Use, scope: Scope) -> Any | None:
         return None
     if kind == "not read":
         context.guess(f"`{use.name}` is given its meaning only in words")
-        return standard.anything(use, scope, may_read_the_episode=True)
+        return quantities.anything(use, scope, may_read_the_episode=True)
     if kind == "any function" and not scope.setting.is_written(use) and use.name in VALUES:
         if r"\pi" in use.typed:
             return None
@@ -136,7 +137,7 @@ def _declared(use: Use, scope: Scope) -> Any | None:
     if kind == "any constant" and not scope.setting.is_written(use):
         context.free_to_choose[use.title] = use
     if kind == "any function" and not use.is_function and not scope.setting.is_written(use):
-        return standard.anything(use, scope)
+        return quantities.anything(use, scope)
     return _KINDS[kind](use, scope)
 
 
@@ -184,4 +185,4 @@ def _unknown(use: Use, scope: Scope) -> Any:
     scope.context.unknown[scope.glossary.key(use)] = use
     if _GREEK.fullmatch(use.name) and not use.is_function and not use.policies and use.name not in _VARYING:
         return sympy.Symbol(plain(use.title) + "'" * (plain(use.title) in RESERVED))
-    return standard.anything(use, scope)
+    return quantities.anything(use, scope)

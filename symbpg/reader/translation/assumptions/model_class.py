@@ -13,8 +13,8 @@ from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import IndexSymbol
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.translation.context import Context
-from symbpg.reader.translation.pending import loose
-from symbpg.reader.translation.places import CUT
+from symbpg.reader.translation.episodes.placeholders import loose
+from symbpg.reader.translation.episodes.places import CUT
 
 
 def restrict(sides: Sequence[Any], context: Context) -> None:

@@ -37,10 +37,22 @@ from symbpg.reader.meaning.respelling import with_dots_as
 from symbpg.reader.meaning.vocabulary import Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation import laws, letters, names, places, sampling, sums
 from symbpg.reader.translation.context import Scope, plain
-from symbpg.reader.translation.laws import VISITS, Draw
-from symbpg.reader.translation.pending import WHOLE, Paid, Span, finish, is_after, loose, slot, without_weights
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import (
+    WHOLE,
+    Paid,
+    Span,
+    finish,
+    is_after,
+    loose,
+    slot,
+    without_weights,
+)
+from symbpg.reader.translation.expectations import laws, letters, sampling
+from symbpg.reader.translation.expectations.laws import VISITS, Draw
+from symbpg.reader.translation.operators import sums
+from symbpg.reader.translation.symbols import names
 
 _MEANS = ("E", "Var", "Cov", r"\sum", r"\int")
 

@@ -18,9 +18,10 @@ from symbpg.reader.meaning.respelling import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node
-from symbpg.reader.translation import places, probabilities, standard
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.pending import WHOLE, Chance, bind, loose
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, loose
+from symbpg.reader.translation.symbols import probabilities, quantities
 
 
 def definitions(use: Use, scope: Scope) -> list[Definition]:
@@ -58,7 +59,7 @@ def defined(use: Use, scope: Scope) -> Any | None:
         return None
     if context.is_general and _is_an_endless_sum(rivals[0], scope):
         context.leave_out(is_remote=False)
-        return standard.anything(replace(use, policies=(scope.policy_name(use.policies),)), scope)
+        return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),)), scope)
     if scope.glossary.is_reward(use) and context.is_general and not _is_trained(rivals[0], use, scope):
         context.leave_out(is_remote(rivals[0], scope))
         return None
@@ -75,7 +76,7 @@ def defined(use: Use, scope: Scope) -> Any | None:
         if not context.is_general:
             raise
     context.leave_out(is_remote=False)
-    return standard.anything(use, scope, may_read_the_episode=True)
+    return quantities.anything(use, scope, may_read_the_episode=True)
 
 
 def _is_an_endless_sum(definition: Definition, scope: Scope) -> bool:
@@ -134,7 +135,7 @@ def _expand(definition: Definition, use: Use, scope: Scope) -> Any:
         renamed |= dict.fromkeys(["", main] if own in ("", main) else [own], scope.policy_name([given]))
     inner = replace(scope, renamed=renamed, expanding=(*scope.expanding, definition), acting=None, shift=0)
     if head.name in VALUES and head.arguments and _is_true_value(definition, replace(inner, bound={}, renamed={})):
-        return standard.true_value(use, scope)
+        return quantities.true_value(use, scope)
     if head.name in VALUES[:-1] and head.arguments and not head.label:
         scope.context.values.add("defined")
     is_limit = any(body and body.factors[0].text == r"\lim" for body in definition.bodies[:1])

@@ -18,9 +18,9 @@ from symbpg.reader.meaning.conditions import is_condition
 from symbpg.reader.meaning.declarations import Declaration
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation import places
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.pending import finish, loose
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import finish, loose
 
 
 def conditions(sides: Sequence[Any], scope: Scope) -> list[Any]:

@@ -1,0 +1,1 @@
+"""Times, and the parts of an episode."""

@@ -1,0 +1,1 @@
+"""Arithmetic, sums, derivatives and named functions."""

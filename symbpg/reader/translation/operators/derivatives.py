@@ -1,0 +1,139 @@
+"""Gradients in θ, and derivatives in one real number."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbpg.notation import (
+    J,
+    P,
+    Sum,
+    grad,
+    pi,
+    stop_gradient,
+    theta,
+)
+from symbpg.notation.operators import Moment
+from symbpg.notation.tables import OfPolicy, PolicyAt
+from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.meaning.vocabulary import BINDERS, Use
+from symbpg.reader.problems import UnreadableError
+from symbpg.reader.text.decoration import AT
+from symbpg.reader.text.syntax import NOTHING, Node, product
+from symbpg.reader.translation.context import NeedsCalculusError, Operand, Scope, plain
+from symbpg.reader.translation.episodes.placeholders import Chance, Paid, Weight, without_weights
+from symbpg.reader.translation.operators import functions
+from symbpg.reader.translation.operators.powers import raised, with_power_outside
+from symbpg.reader.translation.symbols import policy_formulas, quantities
+
+NO_FORMULA = "no formula says how the policy depends on θ"
+
+
+def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node], scope: Scope) -> Operand:
+    if order and str(order) != "2":
+        raise UnreadableError(f"a derivative of order `{order}` is not understood")
+    rest = rest[1:] if rest[1:] and rest[0].letter == r"\cdot" else rest
+    context, name = scope.context, scope.vocabulary.policy(parameter) if parameter else ""
+    if parameter and (entry := coordinate(parameter, scope)) is not None and not order:
+        value, after = _differentiated(rest, scope)
+        return grad(without_weights(value), entry), after
+    if name is None or context.is_calculus or _is_in_x(parameter, scope):
+        return _derivative(parameter, order, rest, scope)
+    if name and scope.policy([name]) != pi:
+        raise UnreadableError("gradients in the parameters of two policies are not checked together")
+    scope = replace(scope, is_differentiated=True)
+    is_a_loss = bool(rest) and rest[0].text.lower() in ("l", r"\mathcal{l}", r"\hat{l}", r"\ell", "loss")
+    if is_a_loss or scope.setting.latest(Convention.SAMPLING):
+        scope = replace(scope, is_surrogate=not context.follows(Convention.SAMPLING))
+    rest, outer = with_power_outside(Convention.GRADIENT_POWER, rest, scope)
+    value, after = _differentiated(rest, scope) if outer == NOTHING else scope.first_factor(rest)
+    if not _moves(value) and value.has(sympy.Function("f")) and not scope.setting.kind(Use("f")):
+        raise UnreadableError("it is not said how f depends on θ")
+    unknown = {plain(use.title) for use in context.unknown.values()} - context.parts
+    if moved := sorted(unknown & {str(f.func) for f in value.atoms(AppliedUndef) if f.has(theta)}):
+        context.guess(f"`{moved[0]}` is not defined, so its gradient is not known")
+    if value.has(Paid, P) and not value.has(Sum):
+        # A mean over s' takes r(s, a, s') only as a term, so what is free of θ is dropped here.
+        value = sympy.Add(*filter(_moves, sympy.Add.make_args(value)))
+        if value == 0:
+            return value, after
+    if not _moves(value) and _is_mislettered(value, scope):
+        raise UnreadableError("the gradient is in one parameter, but the policy has another: write the same letter")
+    return raised(
+        placeholders.gradient(placeholders.gradient(value)) if order else placeholders.gradient(value), outer, scope
+    ), after
+
+
+def _is_mislettered(value: Any, scope: Scope) -> bool:
+    """Whether its policy has parameters of its own, as in ∇_θ π_w, and is not a fixed one such as π_ref."""
+    others = scope.context.other_policies & {*scope.vocabulary.parameters}
+    return bool(others) and value.has(PolicyAt, Weight) and not scope.context.standalone
+
+
+def _is_in_x(parameter: Node | None, scope: Scope) -> bool:
+    """Whether a bare ∇ can only be in x, as in ∇ log f(x)."""
+    names = {node.text for side in scope.context.sides for node in side.walk() if node.kind == "name"}
+    return parameter is None and {"f", "x"} <= names <= {"f", "g", "c", "x", "log", r"\nabla", r"\cdot", "/"}
+
+
+def _derivative(parameter: Node | None, order: Node | None, rest: Sequence[Node], scope: Scope) -> Operand:
+    """In one real number: a constant, the value of a baseline in one state, or the variable of a function."""
+    context = scope.context
+    if parameter is None:
+        parameter = Node("name", "x" if _is_in_x(None, scope) else context.main)
+    is_of_the_model = any(
+        tree.mentions(r"\pi", r"\mu", "Q", "V", "p", "E", "Var", "Cov", *BINDERS) for tree in context.trees
+    )
+    if not is_of_the_model and not context.is_calculus:
+        raise NeedsCalculusError
+    if is_of_the_model and scope.vocabulary.sort(parameter) in ("state", "action", "sample"):
+        raise UnreadableError("a derivative in a state or an action is not read")
+    variable = scope.lower(parameter)
+    if not isinstance(variable, sympy.Symbol | AppliedUndef) or (variable.args and not parameter.factors[1:]):
+        raise UnreadableError(f"a derivative in `{parameter}` is not read")
+    value, after = scope.first_factor(rest)
+    if after and not value.has(variable):
+        value, after = scope.lower(product(rest)), ()
+    value = policy_formulas.written_out(without_weights(value), context)
+    if variable == quantities.PARAMETER and value.has(PolicyAt, Moment, OfPolicy, J):
+        raise UnreadableError("θ stands as a number, but no formula says how the policy depends on it")
+    unknown = (use for use in context.unknown.values() if use.name != parameter.text)
+    if any(not use.arguments and use.name.islower() for use in unknown) or not (value.has(variable) or value.is_Number):
+        raise UnreadableError(f"it is not said what depends on `{parameter}`")
+    if any(isinstance(total, Sum) and variable.has(total.variable) for total in value.atoms(Sum)):
+        raise UnreadableError(f"the derivative in `{parameter}` is of a sum over its own argument")
+    first = functions.derivative(value, variable)
+    return functions.derivative(first, variable) if order else first, after
+
+
+def _differentiated(factors: Sequence[Node], scope: Scope) -> Operand:
+    """∇ takes one factor or, if that is constant, the whole product."""
+    value, after = scope.first_factor(factors)
+    if not after or after[0].text in (r"\nabla", AT) or scope.context.standalone:
+        return value, after
+    whole = scope.lower(product(factors))
+    if not _moves(whole / value):
+        return value, after
+    return (value, after) if _moves(value) and scope.context.follows(Convention.GRADIENT) else (whole, ())
+
+
+def _moves(value: Any) -> bool:
+    """Whether it may depend on θ."""
+    if isinstance(value, PolicyAt | Weight | Chance):
+        return bool(value.args[0] == pi or (value.args[0].formula is not None and _moves(value.args[0].formula)))
+    if isinstance(value, stop_gradient):
+        return False
+    return bool(theta in getattr(value, "implicit", ()) or value == theta or any(map(_moves, value.args)))
+
+
+def coordinate(symbol: Node, scope: Scope) -> Any | None:
+    """θ_{s,a}, a coordinate of a tabular policy."""
+    place = list(scope.vocabulary.listed(symbol.sub)) if symbol.sub and symbol.text == scope.context.main else []
+    if sorted(map(scope.vocabulary.sort, place)) != ["action", "state"]:
+        return None
+    if not scope.setting.form(scope.context.live, scope.context.main):
+        scope.context.guess(NO_FORMULA)
+    return theta[tuple(places.variable(item, scope) for item in sorted(place, key=scope.vocabulary.sort)[::-1])]

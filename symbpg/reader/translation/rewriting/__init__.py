@@ -1,0 +1,1 @@
+"""Rewrites a step's syntax trees, before any symbol is given a meaning."""

@@ -1,0 +1,1 @@
+"""What each symbol stands for."""
