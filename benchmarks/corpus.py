@@ -42,7 +42,7 @@ def extract(document: Entry, clones: Path, folder: Path) -> Path:
 def rows_of(file: Path, lines: Container[int] = range(sys.maxsize)) -> list[StepResult]:
     """The file's own rows on those lines, without definitions."""
     outline = outline_of(file, [])
-    judge = Judge(Checker(outline.habits, 1))
+    judge = Judge(Checker(outline.timekeeping, 1))
     steps = (step for chain in outline.chains() if isinstance(chain, list) for step in chain)
     rows = (judge.row(step) for step in steps if Path(step.place.path).name == file.name and step.place.line in lines)
     return [row for row in rows if row.status != "definition"]

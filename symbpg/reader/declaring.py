@@ -19,7 +19,7 @@ Judged = tuple[Step, StepResult]
 
 def declare_file(path: Path, macros: Iterable[Path]) -> str:
     outline = outline_of(path, macros)
-    judge = Judge(Checker(outline.habits, budget=1))
+    judge = Judge(Checker(outline.timekeeping, budget=1))
     judged = [(step, judge.row(step)) for chain in outline.chains() if isinstance(chain, list) for step in chain]
     lines = [f"# How {path.name} is read. Save this as {path.with_suffix('.symbpg').name}, and edit what is wrong."]
     lines += _letters(outline.vocabulary)

@@ -21,8 +21,8 @@ def outline_of(path: Path, macros: Iterable[Path]) -> Outline:
 
 def check_file(path: Path, macros: Iterable[Path], budget: float, memory: Memory | None = None) -> list[Result]:
     outline = outline_of(path, macros)
-    judge = Judge(Checker(outline.habits, budget, verdicts=memory.verdicts if memory else None))
-    return list(_results(outline, memory.around(judge.row, outline.habits, budget) if memory else judge.row))
+    judge = Judge(Checker(outline.timekeeping, budget, verdicts=memory.verdicts if memory else None))
+    return list(_results(outline, memory.around(judge.row, outline.timekeeping, budget) if memory else judge.row))
 
 
 def _results(outline: Outline, row: Callable[[Step], StepResult]) -> Iterator[Result]:

@@ -41,7 +41,7 @@ def _latex_steps(text: str, declarations: Sequence[str], budget: float) -> Itera
     comments = [Comment(Source(Path("<declaration>"), line), 0, line.strip()) for line in declarations]
     vocabulary = Vocabulary(states={"s", "S", "x", "y"}, actions={"a", "A", "u"})
     outline = Outline([*comments, *formulas_in(source)], str(_PATH), vocabulary, standalone=True)
-    judge = Judge(Checker(outline.habits, budget, standalone=True))
+    judge = Judge(Checker(outline.timekeeping, budget, standalone=True))
     for chain in outline.chains():
         if isinstance(chain, Omission):
             raise NotationError(chain.reason)

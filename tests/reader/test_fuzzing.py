@@ -7,11 +7,15 @@ import re
 import pytest
 
 from symbpg import SymbpgError
-from tests.reader.test_habits import HABITS
+from tests.reader.test_conventions import CONVENTIONS
 from tests.reader.test_misreadings import LAWS, SCRIPTS
 from tests.reader.test_notations import DOCUMENTS
 
-TEXTS = [*(text for text, _ in HABITS.values()), *DOCUMENTS.values(), *(f"$${text}$$" for text, _ in LAWS + SCRIPTS)]
+TEXTS = [
+    *(text for text, _ in CONVENTIONS.values()),
+    *DOCUMENTS.values(),
+    *(f"$${text}$$" for text, _ in LAWS + SCRIPTS),
+]
 PIECE = re.compile(r"\\[a-zA-Z]+|\\.|\s+|.")
 PIECES = sorted({piece for text in TEXTS for piece in PIECE.findall(text)})
 SYMBOLS = [

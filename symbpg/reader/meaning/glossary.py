@@ -32,9 +32,9 @@ class Definition:
     problem: str = "it cannot be parsed"
     """Why it is of no use, if no body is."""
 
-    def respelled(self, respell: Callable[[Node], Node], vocabulary: Vocabulary) -> "Definition":
-        symbol = respell(self.symbol)
-        bodies = tuple(body and respell(body) for body in self.bodies)
+    def rewritten(self, rewrite: Callable[[Node], Node], vocabulary: Vocabulary) -> "Definition":
+        symbol = rewrite(self.symbol)
+        bodies = tuple(body and rewrite(body) for body in self.bodies)
         return replace(self, symbol=symbol, head=vocabulary.symbol(symbol), bodies=bodies)
 
 
@@ -55,11 +55,11 @@ class Glossary:
         rivals.append(definition)
         rivals.sort(key=lambda rival: rival.position)
 
-    def respelled(self, respell: Callable[[Node], Node]) -> "Glossary":
+    def rewritten(self, rewrite: Callable[[Node], Node]) -> "Glossary":
         glossary = Glossary(self.vocabulary)
         for definitions in self.definitions.values():
             for definition in definitions:
-                glossary.add(definition.respelled(respell, self.vocabulary))
+                glossary.add(definition.rewritten(rewrite, self.vocabulary))
         return glossary
 
     def rivals(self, use: Use, before: float = inf) -> list[Definition]:

@@ -6,13 +6,13 @@ from itertools import takewhile
 
 from symbpg.checking.results import Place
 from symbpg.errors import NotationError
-from symbpg.reader.meaning import conditions, declarations, habits, prose, provisos, roles
-from symbpg.reader.meaning.asides import asides
+from symbpg.reader.meaning import conditions, conventions, declarations, premises, prose, roles
 from symbpg.reader.meaning.clock import Survey
+from symbpg.reader.meaning.conventions import head_of
 from symbpg.reader.meaning.declarations import LETTERS, Convention, Declaration, inferred
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES, Definition, Glossary, Section
-from symbpg.reader.meaning.habits import head_of
-from symbpg.reader.meaning.respelling import as_a_policy, respelling, with_density
+from symbpg.reader.meaning.implicit_definitions import implicit_definitions
+from symbpg.reader.meaning.normalisation import as_a_policy, normaliser, with_density
 from symbpg.reader.meaning.roles import Role
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import Use, Vocabulary, is_numeric, stem
@@ -38,7 +38,7 @@ class Step:
     role: Role = roles.CLAIM
     note: str = ""
     """What is written over its sign."""
-    proviso: str = ""
+    premise: str = ""
     """What the text supposes for it, and the reader could not use."""
     trained_reward: str = ""
     """A reward of its section that is given a formula in the policy, which the reading does not have."""
@@ -64,20 +64,20 @@ class Outline:
         self._statements = {n: entry for n, entry in enumerate(self.entries) if isinstance(entry, Statement)}
         self._roles: dict[int, Role] = {}
         """Those of the first signs that give a symbol a formula, by position."""
-        self._respell()
+        self._normalise()
         found = list(self._statements.values())
         self.conditions = [c for statement in found for c in conditions.stated_in(statement, vocabulary)]
         join(found)
         if not standalone:
             self._learn_definitions()
-        self.habits = habits.of_time(self._statements, self.survey)
+        self.timekeeping = conventions.of_time(self._statements, self.survey)
         self._defining = {self._statements[position] for position in self._roles}
         self._trained_rewards: dict[Section, tuple[int, Use]] = {}
         for statement in found:
             if statement not in self._defining and (head := roles.trained_reward(statement, self.glossary)):
                 self._trained_rewards.setdefault(section_of(statement.formula), (statement.formula.start, head))
 
-    def _respell(self) -> None:
+    def _normalise(self) -> None:
         """Learns the letters, and gives one spelling to what is spelled in several ways."""
         found, vocabulary = list(self._statements.values()), self.vocabulary
         written = [entry for entry in self.entries if isinstance(entry, Declaration) and entry.subject]
@@ -89,15 +89,15 @@ class Outline:
             head = None if statement.signs else head_of(statement, vocabulary)
             if head and head.name not in vocabulary.states and prose.calls_it_an_observation(statement.formula):
                 vocabulary.observations.add(head.name)
-        respell = respelling(found, written, vocabulary, self.standalone)
+        rewrite = normaliser(found, written, vocabulary, self.standalone)
         for statement in found:
             siblings = statement.trees
-            statement.sides = [replace(s, tree=s.tree and respell(s.tree, siblings)) for s in statement.sides]
+            statement.sides = [replace(s, tree=s.tree and rewrite(s.tree, siblings)) for s in statement.sides]
             statement.labels = tuple(
-                replace(label, body=replace(label.body, tree=label.body.tree and respell(label.body.tree, siblings)))
+                replace(label, body=replace(label.body, tree=label.body.tree and rewrite(label.body.tree, siblings)))
                 for label in statement.labels
             )
-        self._spelling = respell
+        self._normal = rewrite
 
     def _learn_definitions(self) -> None:
         starts: dict[Formula, int] = {}
@@ -118,7 +118,7 @@ class Outline:
                 if sign.text == "=:" and right.tree and self.vocabulary.lone_use(right.tree):
                     self.glossary.add(self._definition(right.tree, (left.tree,), position))
         for position, statement in self._statements.items():
-            for symbol, body in asides(statement, self._statements.get(position + 1), self.glossary):
+            for symbol, body in implicit_definitions(statement, self._statements.get(position + 1), self.glossary):
                 if not self.glossary.rivals((aside := self._definition(symbol, (body,), position)).head):
                     self.glossary.add(aside)
 
@@ -242,7 +242,7 @@ class Outline:
         walk = _Walk(self)
         for position, entry in enumerate(self.entries):
             if isinstance(entry, Declaration):
-                walk.declare(self._in_its_spelling(entry))
+                walk.declare(self._normalised(entry))
             elif isinstance(entry, Omission):
                 yield entry
             elif not (self.standalone and entry.in_margin and any(conditions.stated_in(entry, self.vocabulary))):
@@ -262,10 +262,10 @@ class Outline:
             )
         )
 
-    def _in_its_spelling(self, declaration: Declaration) -> Declaration:
+    def _normalised(self, declaration: Declaration) -> Declaration:
         if declaration.topic == "definition" and declaration.subject:
-            symbol = self._spelling(declaration.subject, [])
-            return replace(declaration, subject=symbol, value=self._spelling(declaration.value, []))
+            symbol = self._normal(declaration.subject, [])
+            return replace(declaration, subject=symbol, value=self._normal(declaration.value, []))
         return declaration
 
     def _steps(self, statement: Statement, position: int, walk: "_Walk") -> Iterator[Step]:
@@ -275,18 +275,18 @@ class Outline:
                 continue
             step = walk.step(statement, position, left, sign, right)
             if not self.standalone:
-                role, proviso = self._role(statement, number, step), self._proviso(statement, position)
-                step = replace(step, role=role, proviso=proviso, trained_reward=self._trained_reward(statement, step))
+                role, premise = self._role(statement, number, step), self._premise(statement, position)
+                step = replace(step, role=role, premise=premise, trained_reward=self._trained_reward(statement, step))
             yield step
             left = left if roles.names_in_passing(statement, number, self.glossary) else right
 
-    def _proviso(self, statement: Statement, position: int) -> str:
+    def _premise(self, statement: Statement, position: int) -> str:
         around = (self._statements.get(n) for n in range(position - _NEIGHBOURS, position + _NEIGHBOURS))
         near = [s for s in around if s and s is not statement and s.formula.source is statement.formula.source]
-        for premise in (s for s in near if s.signs and provisos.follows_from(s, statement)):
+        for premise in (s for s in near if s.signs and premises.follows_from(s, statement)):
             if not self._is_used(premise) and roles.role(premise, 0, self.glossary).kind == "setting":
                 return _relation(premise)
-        return provisos.unused(statement, near, self._is_used)
+        return premises.unused(statement, near, self._is_used)
 
     def _is_used(self, statement: Statement) -> bool:
         """Whether it gives a definition, a condition or a hypothesis, or says what a symbol is."""
@@ -299,7 +299,7 @@ class Outline:
             statement in self._defining
             or conditions.is_a_supposed_bound(statement, vocabulary)
             or (prose.assumes(formula) and len(statement.trees) > 1 and any(_supposed(statement, vocabulary)))
-            or any(habits.of_a_statement(statement, vocabulary))
+            or any(conventions.of_a_statement(statement, vocabulary))
         )
 
     def _trained_reward(self, statement: Statement, step: Step) -> str:
@@ -330,7 +330,7 @@ class _Walk:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         found = [entry for entry in outline.entries if isinstance(entry, Statement)]
-        self._lasting = [] if outline.standalone else _read(habits.of_the_document(found, outline.glossary))
+        self._lasting = [] if outline.standalone else _read(conventions.of_the_document(found, outline.glossary))
         self._of_the_section: list[Declaration] = []
         self._of_the_formula: list[Declaration] = []
         self._written: list[Declaration] = []
@@ -370,7 +370,7 @@ class _Walk:
             self._formula = formula
         if self._outline.standalone:
             return
-        self._of_the_section += [d for d in _read(habits.of_a_statement(statement, vocabulary)) if d.text]
+        self._of_the_section += [d for d in _read(conventions.of_a_statement(statement, vocabulary)) if d.text]
         if bound := conditions.on_rewards(statement, vocabulary):
             self._lasting += _read([bound])
         elif statement.signs and prose.assumes(formula) and all(side.tree for side in statement.sides):

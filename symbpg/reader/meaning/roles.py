@@ -5,9 +5,9 @@ from typing import Literal
 
 from symbpg.reader.meaning import prose
 from symbpg.reader.meaning.conditions import ORDERS, is_condition, is_numeric_alone
+from symbpg.reader.meaning.conventions import head_of, other_policies
 from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary, is_customary
-from symbpg.reader.meaning.habits import head_of, other_policies
-from symbpg.reader.meaning.respelling import is_an_optimum, without_optimum
+from symbpg.reader.meaning.normalisation import is_an_optimum, without_optimum
 from symbpg.reader.meaning.vocabulary import (
     BINDERS,
     DOTS,

@@ -32,10 +32,10 @@ class Setting:
     def declaring(self, declarations: Iterable[Declaration]) -> "Setting":
         return replace(self, written=(*self.written, *declarations))
 
-    def respelled(self, respell: Callable[[Node], Node], glossary: Glossary) -> "Setting":
+    def rewritten(self, rewrite: Callable[[Node], Node], glossary: Glossary) -> "Setting":
         def each(declarations: Iterable[Declaration]) -> tuple[Declaration, ...]:
             return tuple(
-                replace(d, value=respell(d.value), subject=d.subject and respell(d.subject))
+                replace(d, value=rewrite(d.value), subject=d.subject and rewrite(d.subject))
                 if d.topic in ("definition", "assumption")
                 else d
                 for d in declarations

@@ -14,9 +14,9 @@ from symbpg.notation.operators import Moment
 from symbpg.notation.tables import PolicyAt, TimedValue
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, RolloutSymbol, StateSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
+from symbpg.reader.meaning.conventions import Timekeeping
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import VALUES, Key
-from symbpg.reader.meaning.habits import Habits
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.problems import UnreadableError
@@ -48,12 +48,14 @@ class Reading:
     """Or why there is none."""
 
 
-def read(sides: Sequence[Node], setting: Setting, habits: Habits, standalone: bool, is_general: bool) -> Reading:
+def read(
+    sides: Sequence[Node], setting: Setting, timekeeping: Timekeeping, standalone: bool, is_general: bool
+) -> Reading:
     options = {"standalone": standalone, "is_general": is_general}
     while True:
         record = Record()
         try:
-            return Reading(record, _Reader(sides, setting, habits, record, **options).claim())
+            return Reading(record, _Reader(sides, setting, timekeeping, record, **options).claim())
         except NeedsEndlessTimeError:
             options["is_endless"] = True
         except NeedsCalculusError:
@@ -67,7 +69,7 @@ class _Reader:
         self,
         sides: Sequence[Node],
         setting: Setting,
-        habits: Habits,
+        timekeeping: Timekeeping,
         record: Record,
         standalone: bool,
         is_general: bool,
@@ -77,7 +79,7 @@ class _Reader:
         view = mdp_letters.view(sides, setting, standalone)
         self._sides, self._vocabulary = view.sides, setting.vocabulary
         trees = list(view.setting.with_definitions(view.sides))
-        self._timing = timing = Timing(view.sides, trees, view.setting, habits)
+        self._timing = timing = Timing(view.sides, trees, view.setting, timekeeping)
         delay, numbering = (setting.value("reward") or 0, ()) if standalone else timing.delay()
         clock, counting = timing.clock(delay, standalone)
         if is_endless and timing.is_undiscounted:

@@ -8,7 +8,7 @@ from symbpg.checking import Verdict, check
 from symbpg.checking.results import StepStatus
 from symbpg.errors import LimitError, RangeError, SymbpgError, UndefinedError
 from symbpg.notation.printing import text
-from symbpg.reader.meaning.habits import Habits
+from symbpg.reader.meaning.conventions import Timekeeping
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.claims import Claim, read
@@ -44,9 +44,9 @@ class Outcome:
 
 class Checker:
     def __init__(
-        self, habits: Habits, budget: float, standalone: bool = False, verdicts: Verdicts | None = None
+        self, timekeeping: Timekeeping, budget: float, standalone: bool = False, verdicts: Verdicts | None = None
     ) -> None:
-        self._habits, self._budget, self.standalone = habits, budget, standalone
+        self._timekeeping, self._budget, self.standalone = timekeeping, budget, standalone
         self._verdicts = {} if verdicts is None else verdicts
 
     def outcome(self, sides: tuple[Node, Node], relation: str, setting: Setting) -> Outcome:
@@ -58,7 +58,7 @@ class Checker:
         return general if general.record.is_remote and special.status != "proved" else special
 
     def _outcome(self, sides: tuple[Node, Node], relation: str, setting: Setting, is_general: bool) -> Outcome:
-        reading = read(sides, setting, self._habits, self.standalone, is_general)
+        reading = read(sides, setting, self._timekeeping, self.standalone, is_general)
         claim, record = reading.claim, reading.record
         if not isinstance(claim, Claim):
             return Outcome(record, "unread", remark=str(claim))

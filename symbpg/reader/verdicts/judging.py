@@ -43,8 +43,8 @@ class Judge:
         is_false = judged.status in ("refuted", "suspect")
         if step.role.kind == "remark" and is_false and not _is_asserted(step):
             return _withheld(judged, f"it may be that it only {step.role.words}")
-        if judged.status == "refuted" and step.role.kind != "setting" and step.proviso and not _is_asserted(step):
-            return _withheld(judged, f'its text has the condition "{step.proviso}", which was not read')
+        if judged.status == "refuted" and step.role.kind != "setting" and step.premise and not _is_asserted(step):
+            return _withheld(judged, f'its text has the condition "{step.premise}", which was not read')
         is_a_step = judged.status == "proved" or (step.role.kind == "remark" and is_false)
         return judged if is_a_step or step.role.kind not in ("setting", "remark") else row
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from symbpg.reader.meaning.clock import Survey, first_time, is_endless, last_time
+from symbpg.reader.meaning.conventions import Timekeeping
 from symbpg.reader.meaning.declarations import Clock
-from symbpg.reader.meaning.habits import Habits
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node
 
@@ -17,11 +17,13 @@ _NO_DISCOUNT = r"assume \gamma = 1"
 
 
 class Timing:
-    """Declarations come first, then what the step and its definitions show, then the document's habits."""
+    """Declarations come first, then what the step and its definitions show, then the document's timekeeping."""
 
-    def __init__(self, sides: Sequence[Node], trees: Sequence[Node], setting: Setting, habits: Habits) -> None:
+    def __init__(
+        self, sides: Sequence[Node], trees: Sequence[Node], setting: Setting, timekeeping: Timekeeping
+    ) -> None:
         """`trees` are the `sides` and the definitions that they draw on."""
-        self._sides, self._trees, self._setting, self._habits = sides, trees, setting, habits
+        self._sides, self._trees, self._setting, self._timekeeping = sides, trees, setting, timekeeping
         self._survey = Survey(setting.glossary)
         self.reaches = self._survey.reaches(trees)
         self.has_gamma = any(tree.mentions(r"\gamma") for tree in trees)
@@ -34,7 +36,7 @@ class Timing:
             return not self.is_undiscounted, ()
         if self.has_gamma:
             return True, ()
-        since = self._habits.discounted_from
+        since = self._timekeeping.discounted_from
         if since is None or self._sums_rewards:
             return False, ()
         options = (r"assume \gamma < 1", _NO_DISCOUNT)
@@ -44,7 +46,7 @@ class Timing:
     def may_drop_the_discount(self) -> Choice:
         """Where only definitions have a γ that the document elsewhere sets to 1."""
         is_hidden = self.has_gamma and not any(side.mentions(r"\gamma") for side in self._sides)
-        return ("", _NO_DISCOUNT) if is_hidden and self._habits.is_ever_undiscounted and not self._on_gamma else ()
+        return ("", _NO_DISCOUNT) if is_hidden and self._timekeeping.is_ever_undiscounted and not self._on_gamma else ()
 
     @cached_property
     def _sums_rewards(self) -> bool:
@@ -55,14 +57,14 @@ class Timing:
     def delay(self) -> tuple[int, Choice]:
         if (declared := self._setting.value("reward")) is not None:
             return declared, ()
-        delays = self._habits.delays
+        delays = self._timekeeping.delays
         if not self._has_rewards(self._trees):
             return delays[0], ()
         definitions = (tree for tree in self._trees if tree not in self._sides)
-        shown = {self._survey.delay_shown(tree, None, self._habits.first) for tree in definitions}
+        shown = {self._survey.delay_shown(tree, None, self._timekeeping.first) for tree in definitions}
         defined = [delay for delay in shown if delay is not None]
         delay = defined[0] if len(defined) == 1 else delays[0]
-        is_settled = (self._habits.is_delay_defined and not delays[1:]) or not self._has_rewards(self._sides)
+        is_settled = (self._timekeeping.is_delay_defined and not delays[1:]) or not self._has_rewards(self._sides)
         return delay, (_REWARDS[delay], *[_REWARDS[1 - delay]] * (not is_settled))
 
     def _has_rewards(self, trees: Sequence[Node]) -> bool:
@@ -70,19 +72,23 @@ class Timing:
 
     def clock(self, delay: int, standalone: bool) -> tuple[Clock, Choice]:
         """The choice matters only if the step turns out to depend on where episodes start and end."""
-        habits, first, last = self._habits, first_time(self.reaches, delay), last_time(self.reaches, delay)
+        timekeeping, first, last = self._timekeeping, first_time(self.reaches, delay), last_time(self.reaches, delay)
         if declared := self._setting.value("time"):
             return self._ended(declared, declared.endless), ()
-        start = _known(first, habits.first, 0)
-        own = Clock(start, _known(last, habits.last, start - 1))
-        clocks = [own, Clock(_known(habits.first, start), _known(habits.last, own.last))]
+        start = _known(first, timekeeping.first, 0)
+        own = Clock(start, _known(last, timekeeping.last, start - 1))
+        clocks = [own, Clock(_known(timekeeping.first, start), _known(timekeeping.last, own.last))]
         # A step that sums to T reads the ∞ of its definitions as the end of the episode.
         typed = self._survey.reaches(self._sides)
         is_finite = last_time(typed, delay) is not None and not is_endless(typed)
         endless = is_endless(self.reaches) and (self.has_gamma or standalone) and not is_finite
         if standalone:
             clocks = [Clock(), own]
-        elif last is None and habits.discounted_from is not None and (habits.is_ever_endless or habits.last is None):
+        elif (
+            last is None
+            and timekeeping.discounted_from is not None
+            and (timekeeping.is_ever_endless or timekeeping.last is None)
+        ):
             clocks.append(Clock(start, endless=True))
         clocks = list(dict.fromkeys(self._ended(clock, endless or clock.endless) for clock in clocks))
         return clocks[0], tuple(f"time {clock}" for clock in clocks)

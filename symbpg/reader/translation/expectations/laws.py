@@ -7,7 +7,7 @@ from typing import Any
 from symbpg.notation import Eq, a, history, pi, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.reader.meaning.declarations import Convention
-from symbpg.reader.meaning.respelling import mapped
+from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node

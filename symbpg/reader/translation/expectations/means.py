@@ -33,7 +33,7 @@ from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.binding import is_free_in
 from symbpg.reader.meaning.declarations import Convention
-from symbpg.reader.meaning.respelling import with_dots_as
+from symbpg.reader.meaning.normalisation import with_dots_as
 from symbpg.reader.meaning.vocabulary import Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product

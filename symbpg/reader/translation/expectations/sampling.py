@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symbpg.reader.meaning.habits import other_policies
+from symbpg.reader.meaning.conventions import other_policies
 from symbpg.reader.meaning.vocabulary import GENERIC, Use
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import Scope

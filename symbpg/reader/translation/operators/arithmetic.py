@@ -28,7 +28,7 @@ from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.binding import product_reach, with_sum_extended
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import is_customary
-from symbpg.reader.meaning.respelling import mapped
+from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, PROBABILITIES, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT

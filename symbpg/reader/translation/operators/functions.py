@@ -10,7 +10,7 @@ from symbpg.notation import Actions, Cov, E, Maximum, N, States, Sum, Var, clip,
 from symbpg.notation import derivative as chain_rule
 from symbpg.notation.variables import ActionSymbol, RolloutSymbol
 from symbpg.reader.meaning.declarations import Convention
-from symbpg.reader.meaning.respelling import filled, mapped, with_dots_as
+from symbpg.reader.meaning.normalisation import filled, mapped, with_dots_as
 from symbpg.reader.meaning.vocabulary import START
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import count
 
-from symbpg.reader.meaning.respelling import filled
+from symbpg.reader.meaning.normalisation import filled
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import Use, is_transpose
 from symbpg.reader.problems import UnreadableError

@@ -11,7 +11,7 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from symbpg.reader.meaning.glossary import VALUES, Glossary
-from symbpg.reader.meaning.respelling import is_an_optimum, mapped
+from symbpg.reader.meaning.normalisation import is_an_optimum, mapped
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, START, Vocabulary, stem
 from symbpg.reader.text.syntax import NOTHING, Node, product
@@ -41,23 +41,23 @@ def view(sides: Sequence[Node], setting: Setting, standalone: bool) -> View:
     sides, setting = matrices.by_entries(_at_the_iterate(inner), setting)
     if weights := _critics_weights(sides, setting):
         guesses.append("a critic's target may be held fixed")
-        sides, setting = _respelled(sides, setting, weights, lambda tree: mapped(tree, partial(_in_theta, weights)))
+        sides, setting = _rewritten(sides, setting, weights, lambda tree: mapped(tree, partial(_in_theta, weights)))
     nodes = [node for tree in setting.with_definitions(sides) for node in tree.walk()]
     answers = frozenset(setting.vocabulary.answers | {("s", "a") for node in nodes if _is_answer_a(node)})
     if not answers:
         return View(sides, setting, guesses=tuple(guesses))
     has_tokens = any(_has_tokens(node, answers) for node in nodes)
-    respell = _Episode(setting.vocabulary, answers) if has_tokens else _labelling(answers)
-    return View(*_respelled(sides, setting, (answers, has_tokens), respell), has_tokens, tuple(guesses))
+    rewrite = _Episode(setting.vocabulary, answers) if has_tokens else _labelling(answers)
+    return View(*_rewritten(sides, setting, (answers, has_tokens), rewrite), has_tokens, tuple(guesses))
 
 
-def _respelled(
-    sides: Sequence[Node], setting: Setting, key: Hashable, respell: Callable[[Node], Node]
+def _rewritten(
+    sides: Sequence[Node], setting: Setting, key: Hashable, rewrite: Callable[[Node], Node]
 ) -> tuple[Sequence[Node], Setting]:
     glossaries = _GLOSSARIES.setdefault(setting.glossary, {})
     if key not in glossaries:
-        glossaries[key] = setting.glossary.respelled(respell)
-    return [respell(side) for side in sides], setting.respelled(respell, glossaries[key])
+        glossaries[key] = setting.glossary.rewritten(rewrite)
+    return [rewrite(side) for side in sides], setting.rewritten(rewrite, glossaries[key])
 
 
 def _inside_optima(left: Node, right: Node) -> tuple[Node, Node]:

@@ -14,7 +14,7 @@ from symbpg.notation.operators import Moment
 from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
 from symbpg.reader.meaning.glossary import VALUES, Definition
-from symbpg.reader.meaning.respelling import mapped
+from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node

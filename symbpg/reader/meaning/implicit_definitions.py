@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from symbpg.reader.meaning.glossary import OBJECTIVES, Glossary
-from symbpg.reader.meaning.respelling import without_optimum
+from symbpg.reader.meaning.normalisation import without_optimum
 from symbpg.reader.meaning.vocabulary import BINDERS
 from symbpg.reader.text.statements import Statement
 from symbpg.reader.text.syntax import Node
@@ -13,7 +13,9 @@ _NAMING = r"(?:denotes?|is|be|for|stands?\s+for|means?|as)\s+the\s+"
 _NAMES_THE_NEXT = re.compile(rf"\W*{_NAMING}(?:[a-z-]+\s+){{0,5}}[a-z-]+(?:\W|math|begin\{{\w+\*?\}})*")
 
 
-def asides(statement: Statement, following: Statement | None, glossary: Glossary) -> Iterator[tuple[Node, Node]]:
+def implicit_definitions(
+    statement: Statement, following: Statement | None, glossary: Glossary
+) -> Iterator[tuple[Node, Node]]:
     """Each symbol, with what it stands for."""
     for symbol, body in (*_optimised(statement), *_labelled(statement), *_introduced(statement, following)):
         head = glossary.vocabulary.lone_use(symbol)

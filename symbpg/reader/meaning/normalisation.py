@@ -15,26 +15,26 @@ from symbpg.reader.text.tokens import tokenize
 _EPISODES = (r"\mathcal{T}", r"\xi", r"\zeta", r"\Tau")
 _OPTIMA = (r"\arg", r"\argmax", r"\argmin", "argmax", "argmin", "max", "min")
 _TIMED = ("s", "S", "a", "A", "r", "R", "G", "V", "Q", "v", "q", "p", "d", r"\theta", r"\pi", r"\rho", r"\mu", r"\tau")
-Respelling = Callable[[Node, Sequence[Node]], Node]
+Normaliser = Callable[[Node, Sequence[Node]], Node]
 """Takes a side, and the other sides of its chain."""
 
 
-def respelling(
+def normaliser(
     found: Sequence[Statement], written: Sequence[Declaration], vocabulary: Vocabulary, standalone: bool
-) -> Respelling:
+) -> Normaliser:
     """Teaches `vocabulary` the document's letters on the way."""
     rename = _renaming(found, names_heads=not standalone)
     trees = [mapped(_with_second_action(tree), rename) for statement in found for tree in statement.trees]
     vocabulary.learn([*trees, *(d.value for d in written if d.topic == "definition")], keeps_indices=standalone)
     vocabulary.laws -= {d.subject.text for d in written if d.subject and d.value == "any constant"}
 
-    def respelled(tree: Node, siblings: Sequence[Node]) -> Node:
+    def rewritten(tree: Node, siblings: Sequence[Node]) -> Node:
         tree = _as_function(mapped(_with_second_action(tree), rename), vocabulary)
         if vocabulary.law(tree) is not None or (tree.factors[0].text == "sg" and len(list(tree.walk())) < 6):
             return tree
         return _with_arguments(tree, vocabulary, siblings)
 
-    return respelled
+    return rewritten
 
 
 def _renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node], Node]:

@@ -10,7 +10,7 @@ $Q^\pi(s,a) = \mathbb{E}_\pi[G_t \mid s_t = s, a_t = a]$, $J(\theta) = \mathbb{E
 """
 
 # The text, and a replacement that makes a step of it false.
-HABITS = {
+CONVENTIONS = {
     "integral over episodes": (
         r"""$J(\theta) = \int p_\theta(\tau) R(\tau)\,\mathrm{d}\tau$
         $$\nabla_\theta J(\theta) = \int \nabla_\theta p_\theta(\tau) R(\tau) \mathrm{d}\tau
@@ -178,15 +178,15 @@ HABITS = {
 }
 
 
-@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("habit", CONVENTIONS)
 def test_a_correct_derivation_is_proved(habit, steps_of):
-    steps = [step for step in steps_of(HABITS[habit][0]) if step.status != "definition"]
+    steps = [step for step in steps_of(CONVENTIONS[habit][0]) if step.status != "definition"]
     assert {step.status for step in steps} == {"proved"}, [step.message for step in steps if not step]
 
 
-@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("habit", CONVENTIONS)
 def test_a_slip_is_refuted(habit, steps_of):
-    text, (right, wrong) = HABITS[habit]
+    text, (right, wrong) = CONVENTIONS[habit]
     assert right in text
     steps = steps_of(text.replace(right, wrong))
     assert "refuted" in {step.status for step in steps}, [step.message for step in steps]

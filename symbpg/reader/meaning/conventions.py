@@ -9,7 +9,7 @@ from symbpg.reader.meaning import prose
 from symbpg.reader.meaning.clock import Survey, commonest, first_time, is_endless, last_time
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Glossary
-from symbpg.reader.meaning.respelling import as_a_policy
+from symbpg.reader.meaning.normalisation import as_a_policy
 from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, Use, Vocabulary
 from symbpg.reader.text.statements import Statement
 from symbpg.reader.text.syntax import Node
@@ -18,7 +18,7 @@ _STOPS = ("sg", r"\perp", r"\bot")
 
 
 @dataclass(frozen=True)
-class Habits:
+class Timekeeping:
     """How a document counts time. A step's own sums outrank these."""
 
     first: int | None = None
@@ -40,7 +40,7 @@ def head_of(statement: Statement, vocabulary: Vocabulary) -> Use | None:
     return vocabulary.lone_use(first) if first else None
 
 
-def of_time(by_position: Mapping[int, Statement], survey: Survey) -> Habits:
+def of_time(by_position: Mapping[int, Statement], survey: Survey) -> Timekeeping:
     statements = list(by_position.values())
     groups = [survey.reaches(statement.trees) for statement in statements]
     acted = commonest(first_time([reach for reach in group if reach.sort == "action"], 0) for group in groups)
@@ -50,7 +50,7 @@ def of_time(by_position: Mapping[int, Statement], survey: Survey) -> Habits:
     discounted = next(
         (s for s in statements if s.signs and any(t.mentions(r"\gamma") and not t.letter for t in s.trees)), None
     )
-    return Habits(
+    return Timekeeping(
         first=commonest(first_time(group, delays[0]) for group in groups),
         last=commonest(last_time(group, delays[0]) for group in groups),
         is_ever_endless=any(map(is_endless, groups)),
