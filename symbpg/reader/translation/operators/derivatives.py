@@ -24,7 +24,8 @@ from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import NeedsCalculusError, Operand, Scope, plain
-from symbpg.reader.translation.episodes.placeholders import Chance, Paid, Weight, without_weights
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import Chance, Paid, Weight, gradient, without_weights
 from symbpg.reader.translation.operators import functions
 from symbpg.reader.translation.operators.powers import raised, with_power_outside
 from symbpg.reader.translation.symbols import policy_formulas, quantities
@@ -62,9 +63,8 @@ def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node]
             return value, after
     if not _moves(value) and _is_mislettered(value, scope):
         raise UnreadableError("the gradient is in one parameter, but the policy has another: write the same letter")
-    return raised(
-        placeholders.gradient(placeholders.gradient(value)) if order else placeholders.gradient(value), outer, scope
-    ), after
+    first = gradient(value)
+    return raised(gradient(first) if order else first, outer, scope), after
 
 
 def _is_mislettered(value: Any, scope: Scope) -> bool:
