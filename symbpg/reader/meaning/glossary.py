@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, Use, Vocabulary
+from symbpg.reader.text.containers import Formula
 from symbpg.reader.text.syntax import Node
 
 OBJECTIVES = ("J", r"\mathcal{J}", r"\eta", "U", r"\bar{R}")
@@ -13,6 +14,10 @@ RETURNS = ("R", "r", "G", r"\mathcal{R}")
 Key = tuple[str, bool, tuple[str, ...]]
 Section = tuple[object, int]
 """A file, and the offset of a heading in it."""
+
+
+def section_of(formula: Formula) -> Section:
+    return formula.source, formula.section_start
 
 
 @dataclass(frozen=True, eq=False)

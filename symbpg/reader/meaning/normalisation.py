@@ -1,10 +1,16 @@
-"""Gives one spelling to what authors spell in several ways, where that takes a look at a whole document."""
+r"""Gives one spelling to what authors spell in several ways, where that takes a look at a whole document.
+
+\xi \sim \pi           \tau \sim \pi
+D_{KL}(p \| q)         KL(p \| q)
+\log q_\theta / p      \log q_\theta(x) / p(x)
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
+from symbpg.reader.meaning import letters
 from symbpg.reader.meaning.declarations import Declaration
 from symbpg.reader.meaning.vocabulary import BINDERS, DIVERGENCES, OPERATORS, Vocabulary, stem
 from symbpg.reader.text.decoration import undecorate
@@ -25,7 +31,9 @@ def normaliser(
     """Teaches `vocabulary` the document's letters on the way."""
     rename = _renaming(found, names_heads=not standalone)
     trees = [mapped(_with_second_action(tree), rename) for statement in found for tree in statement.trees]
-    vocabulary.learn([*trees, *(d.value for d in written if d.topic == "definition")], keeps_indices=standalone)
+    letters.learn(
+        vocabulary, [*trees, *(d.value for d in written if d.topic == "definition")], keeps_indices=standalone
+    )
     vocabulary.laws -= {d.subject.text for d in written if d.subject and d.value == "any constant"}
 
     def rewritten(tree: Node, siblings: Sequence[Node]) -> Node:
@@ -90,9 +98,9 @@ def _with_its_subscript(node: Node) -> Node | None:
 def _with_second_action(tree: Node) -> Node:
     """The b of Σ_b π(b|s) is an action, whatever b is elsewhere."""
     scripts = (node.sub for node in tree.walk() if node.text == r"\sum" and node.sub)
-    letters = {(script.parts[0] if script.signs == (r"\in",) else script).letter for script in scripts} & {"b", "c"}
+    summed = {(script.parts[0] if script.signs == (r"\in",) else script).letter for script in scripts} & {"b", "c"}
     other = Node("name", "a" + "'" * 3)
-    return mapped(tree, lambda node: other if node.letter == min(letters) else node) if letters else tree
+    return mapped(tree, lambda node: other if node.letter == min(summed) else node) if summed else tree
 
 
 def _as_function(tree: Node, vocabulary: Vocabulary) -> Node:

@@ -1,18 +1,22 @@
-"""Tells the relations that claim something from those that define, set, suppose, name or update."""
+r"""Tells the relations that claim something from those that define, set, suppose, name or update.
+
+\theta = \theta + \alpha g        an update, which claims nothing
+P(s'|s, a) = 1/2                  describes the setting, so it is a step only if it is proved
+\nabla J = E[G_t \nabla \log \pi]  a claim
+"""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from symbpg.reader.meaning import prose
 from symbpg.reader.meaning.conditions import ORDERS, is_condition, is_numeric_alone
-from symbpg.reader.meaning.conventions import head_of, other_policies
-from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary, is_customary
+from symbpg.reader.meaning.conventions import head_of
+from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Glossary, is_customary
 from symbpg.reader.meaning.normalisation import is_an_optimum, without_optimum
 from symbpg.reader.meaning.vocabulary import (
     BINDERS,
     DOTS,
     OPERATORS,
-    PROBABILITIES,
     Use,
     Vocabulary,
     is_numeric,
@@ -43,134 +47,6 @@ def can_be_defined(head: Use, glossary: Glossary) -> bool:
     variables = (item.kind == "name" and (not item.sub or item.sub.kind != "number") for item in head.arguments)
     times = (time.letter or (time.kind == "slice" and any(end.letter for end in time.parts)) for time in head.times)
     return any(item.letter == DOTS for item in head.arguments) or all((*variables, *times))
-
-
-def is_a_ratio_of_laws(head: Use, body: Node | None, vocabulary: Vocabulary) -> bool:
-    """As is the r = p(x)/q(x) of a text on divergences, which is no reward."""
-    is_a_ratio = body is not None and (body.kind == "fraction" or body.mentions("/")) and not body.mentions("log")
-    laws = [use for use in vocabulary.uses(body) if use.name in PROBABILITIES] if body else []
-    return head.typed == "r" and is_a_ratio and len(laws) == 2
-
-
-def is_a_fact(head: Use, body: Node, glossary: Glossary) -> bool:
-    """Whether `head = body` says something of a quantity that has its meaning from elsewhere."""
-    vocabulary = glossary.vocabulary
-    uses = list(vocabulary.uses(body))
-    if glossary.is_policy(head) or glossary.is_reward(head):
-        return is_numeric(body) or glossary.is_recursive(head, body) or _only_describes(head, body, uses, glossary)
-    is_reward = head.title == "R" and bool(head.times) and not body.mentions(r"\sum", DOTS)
-    # G(τ) = ... + γ^t G_t cuts the return at a time that it has not itself.
-    is_split = head.takes_episode and not head.times and body.signs.count("+") > 1
-    is_split = is_split and any(use.name == "G" and use.times for use in uses)
-    return (
-        glossary.is_recursive(head, body)
-        or ties_values(head, body, glossary)
-        or is_reward
-        or is_split
-        or is_numeric(body)
-    )
-
-
-def ties_values(head: Use, body: Node, glossary: Glossary) -> bool:
-    """As Bellman's equations do."""
-    return head.name in VALUES[:-1] and any(
-        use.name in VALUES and use.arguments for use in glossary.vocabulary.uses(body)
-    )
-
-
-def is_of_other_values(head: Use, body: Node, glossary: Glossary) -> bool:
-    """Whether it ties values that are not the usual ones: soft values have a logarithm, and greedy ones a maximum."""
-    is_greedy = body.mentions("max", "min") and head.label != "*" and not any("*" in name for name in head.policies)
-    return ties_values(head, body, glossary) and (
-        is_greedy or body.mentions("log", "exp", "KL", r"\mathcal{H}", r"\alpha", r"\lambda")
-    )
-
-
-def _only_describes(head: Use, body: Node, uses: list[Use], glossary: Glossary) -> bool:
-    """As do π(a|s) = P(A = a | S = s), π(y|x) = Π π(y_t|…) and r(s, a) = E[R | s, a]."""
-    kin = ("r", "R", r"\mathcal{R}") if glossary.is_reward(head) else (head.name, "p", "P")
-    functions = [use for use in uses if use.arguments or use.name in kin]
-    if glossary.is_reward(head) and body.mentions("E", r"\sum", r"\int"):
-        functions = [use for use in functions if use.name not in ("p", "P")]
-    is_plain = not any(node.kind == "fraction" or node.text in ("log", "exp", "/") for node in body.walk())
-    return is_plain and body.kind != "sum" and bool(functions) and all(use.name in kin for use in functions)
-
-
-def restatement(statement: Statement, new: Definition, old: Definition, glossary: Glossary) -> Role:
-    """A second `X = ...` is a step, unless it is called a definition or brings in something that the first lacks."""
-    if not prose.rewrites(statement.formula):
-        is_wider = bool(_ingredients(new, glossary) - _ingredients(old, glossary))
-        is_other = is_of_another_policy(new.head, old.head)
-        # Each method has its own loss and its own estimate, but there is one objective.
-        is_elsewhere = (
-            new.section != old.section and new.head.title not in (*OBJECTIVES, *VALUES, "G") and not new.head.label
-        )
-        # Φ_t and Ψ_t name a choice among several weights.
-        is_a_choice = new.head.title in (r"\Phi", r"\Psi") and bool(new.head.times)
-        if (
-            is_elsewhere
-            or is_a_choice
-            or statement.in_margin
-            or glossary.is_policy(new.head)
-            or is_other
-            or prose.defines(statement.formula)
-        ):
-            return Role("setting", f"defines `{new.head.typed}` anew")
-        is_set_beside = new.section == old.section and statement.formula.displayed and new.head.name != "b"
-        if is_wider:
-            return Role("remark" if is_set_beside else "setting", f"defines `{new.head.typed}` anew")
-        return Role("rewrite")
-    return CLAIM
-
-
-def has_one_meaning(statement: Statement, new: Definition, old: Definition, glossary: Glossary) -> bool:
-    """Whether a second formula in one section is a step, as it is about the optimal policy or a policy's value."""
-    formula, head = statement.formula, new.head
-    if new.section != old.section or not formula.displayed or prose.defines(formula) or prose.limits(formula):
-        return False
-    added = _ingredients(new, glossary) - _ingredients(old, glossary)
-    if glossary.is_policy(head):
-        return "*" in glossary.vocabulary.owner(head) and not added
-    is_reweighted = head.title in OBJECTIVES and bool(added) and all(map(_may_be_a_policy, added))
-    return (new.is_local or is_reweighted) and bool(head.policies) and head.policies == old.head.policies
-
-
-def _may_be_a_policy(name: str) -> bool:
-    return name in (r"\mu", r"\beta") or name.startswith((r"\pi", r"\theta"))
-
-
-def is_of_another_policy(new: Use, old: Use) -> bool:
-    own, others = ({*use.policies} - {""} for use in (new, old))
-    return bool(own and others and own != others)
-
-
-def _ingredients(definition: Definition, glossary: Glossary) -> set[str]:
-    """The symbols that it is made of, beyond the model's own, with those of their definitions."""
-    vocabulary, found, pending = glossary.vocabulary, set[str](), [body for body in definition.bodies[:1] if body]
-    while pending:
-        tree = pending.pop()
-        found |= {
-            node.text for node in tree.walk() if node.text in ("log", "min", "max", r"\lim", r"\gamma", r"\theta")
-        }
-        for use in vocabulary.uses(tree):
-            earlier = [rival for rival in glossary.rivals(use) if rival.position < definition.position]
-            is_standard = not use.label and use.name in (
-                *PROBABILITIES,
-                *VALUES,
-                *OBJECTIVES,
-                "G",
-                "R",
-                "r",
-                "I",
-                DOTS,
-                r"\infty",
-            )
-            if earlier and use.title not in found:
-                pending += [body for body in earlier[-1].bodies[:1] if body]
-            if earlier or not (is_standard or glossary.is_of_the_model(use) or not use.name[-1].isalnum()):
-                found.add(use.title)
-    found |= {*other_policies([body for body in definition.bodies[:1] if body], vocabulary)}
-    return {name for name in found - {r"\cdot", r"\theta"} if not glossary.definitions.get(name) or name == "b"}
 
 
 def role(statement: Statement, number: int, glossary: Glossary) -> Role:

@@ -1,9 +1,8 @@
 """Which letters a document uses for what, and how a symbol with its scripts and arguments is taken apart."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Literal
 
 from symbpg.reader.text.decoration import AT
@@ -40,7 +39,6 @@ DIVERGENCES = ("KL", "H", r"\mathcal{H}", "TV")
 START = "t_first"
 """The first time of an episode, however the document counts."""
 _LETTER_GROUPS = ("states", "actions", "observations", "samples", "indices", "horizons", "agents")
-_LAWS = ("p", "q", r"\mu")
 _POLICIES = (r"\pi", r"\mu", r"\beta", r"\tilde{\pi}", r"\bar{\pi}", r"\hat{\pi}")
 _ARGUMENT_SORTS = ("state", "action", "episode", "span", "policy", "event", "dots", "sample")
 
@@ -127,96 +125,6 @@ class Vocabulary:
             getattr(self, other).discard(letter)
         getattr(self, group).add(letter)
         self.declared.add(letter)
-
-    def learn(self, trees: Sequence[Node], keeps_indices: bool = False) -> None:
-        nodes = [node for tree in trees for node in tree.walk()]
-        applied = [(n, g) for node in nodes for n, g in pairwise(node.factors) if n.kind == "name" and g.is_bracket]
-        self._learn_pairs(nodes, applied)
-        for member, domain in (node.parts for node in nodes if node.signs == (r"\in",)):
-            new = {stem(item) for item in member.unwrapped.items if item.letter} - self.states - self.actions
-            {r"\mathcal{S}": self.states, r"\mathcal{A}": self.actions}.get(domain.letter, set()).update(new)
-        of_outcomes = () if self.pairs else ("p", "q")
-        scripts = [node.sub for node in nodes if stem(node) in (r"\pi", *of_outcomes) and node.sub]
-        letters = [stem(script) for script in scripts if stem(script) in (r"\theta", r"\phi", r"\psi", r"\omega", "w")]
-        self.parameters = sorted({r"\theta", *letters}, key=lambda letter: (-letters.count(letter), letter))
-        marks = [mark for node in nodes if node.text in (r"\pi", r"\rho") for mark in (node.sub, node.sup) if mark]
-        self.has_policy_b = any(mark.letter == "b" for mark in marks)
-        self.agents |= {mark.letter for mark in marks if len(mark.letter) > 1 and mark.letter.isalpha()}
-        self._learn_indices(nodes)
-        if not keeps_indices:
-            scripted = {stem(n) for node in nodes for script in (node.sub, node.sup) if script for n in script.walk()}
-            self.indices -= {"k"} - scripted - self.declared
-        self._learn_laws(nodes, applied)
-
-    def _learn_pairs(self, nodes: list[Node], applied: list[tuple[Node, Node]]) -> None:
-        """From π(y|x), that y is an action and x a state."""
-        drawn = {node.parts[1].factors[-1]: node.parts[0] for node in nodes if node.signs == (r"\sim",)}
-        for name, group in applied:
-            if stem(name) == r"\pi" and group.parts[0].letter in {"o", "y"} - self.states - self.observations:
-                self.actions.add(group.parts[0].letter)
-            if stem(name) != r"\pi" or group.parts[0].kind != "given":
-                continue
-            action, state = (side.items[0].unwrapped.items[0] for side in group.parts[0].parts)
-            action = drawn.get(group, action) if self.sort(action) == "dots" else action
-            if stem(state) in self.observations or (stem(state) == "o" and stem(action) in ("a", "u") and state.sub):
-                self.observations |= {stem(state)} - self.states
-                continue
-            is_new = stem(action) not in self.states and stem(state) not in (*self.actions, *HISTORIES)
-            if is_new and re.fullmatch("[a-zA-Z]{2}", stem(action) + stem(state)):
-                self.actions.add(stem(action))
-                self.states.add(stem(state))
-                self.pairs.add((stem(state), stem(action)))
-                if stem(action) not in "aAuU" and not state.sub:
-                    self.answers.add((stem(state), stem(action)))
-
-    def _learn_laws(self, nodes: list[Node], applied: list[tuple[Node, Node]]) -> None:
-        """Laws of an outcome that belongs to no MDP, as in x ~ p(x), E_q or KL(q_θ ‖ p)."""
-        taken = self.states | self.actions | self.declared
-        draws = (node.parts for node in nodes if node.signs == (r"\sim",))
-        drawn = {
-            item.letter
-            for item, law in draws
-            if item.letter in ("x", "z", "X") or law.factors[0].text in (*_LAWS[:2], r"\pi")
-        }
-        scripts = (node.sub.factors for node in nodes if node.text == "E" and node.sub)
-        laws = [script[-1].parts[0] for script in scripts if script[0].text in _LAWS[:2] and script[-1].is_bracket]
-        drawn |= {(inside.parts[0] if inside.kind == "given" else inside).letter for inside in laws}
-        self.samples |= (
-            {letter for letter in drawn if re.fullmatch(r"[bcvwxyzXYZ]|\\epsilon", letter)} - taken - {*self.parameters}
-        )
-        firsts = [(name, (g.parts[0].parts[0] if g.parts[0].kind == "given" else g.parts[0])) for name, g in applied]
-        if any(stem(name) in ("p", "P", "q") and first.items[0].letter == "x" for name, first in firsts):
-            self.samples |= {"x"} - taken
-        named = {name for name, _ in applied}
-        bare = [node for node in nodes if node.text in _LAWS[:2] and node not in named and node.text not in taken]
-        if (
-            any(node.sub and node.sub.letter in self.parameters for node in bare)
-            and not self.samples
-            and not self.pairs
-        ):
-            self.samples.add(min({"x", "z"} - taken, default="z"))
-        if not self.samples:
-            return
-        of_samples = [(name, group) for name, group in applied if name.text in _LAWS and group.mentions(*self.samples)]
-        for name, group in (*of_samples, *((node, node) for node in bare)):
-            self.laws |= {name.text} - taken
-            if owners := [n.letter for part in (name, group) for n in _own_items(part) if n.letter in self.parameters]:
-                self.trained.setdefault(name.text, owners[0])
-
-    def _learn_indices(self, nodes: list[Node]) -> None:
-        variables = self.states | self.actions | {"r"}
-        times = {stem(node.sub) for node in nodes if stem(node) in variables and node.sub}
-        times -= {"l"} if "w" in times else set()  # The answers y_w and y_l win and lose.
-        self.indices |= {str(n.sub)[2] for n in nodes if n.sub and re.fullmatch(r"t\+[lmn]([-+]\d)?", str(n.sub))}
-        self.indices |= {letter for letter in times if re.fullmatch("[hlmn]", letter)}
-        for node in nodes:
-            if node.text in BINDERS and node.sub and node.sub.signs == ("=",) and (index := stem(node.sub.parts[0])):
-                self.indices |= {index} - variables
-                limits = {part.letter for part in (node.sup.walk() if node.sup else ())}
-                if index in times and index in ("t", "h"):
-                    self.horizons |= limits & {"N", "L", "K"}
-                if index in times or "t" in times:
-                    self.indices |= limits & {"n"}
 
     def sort(self, node: Node) -> Sort:
         name = stem(node)
@@ -417,12 +325,6 @@ class Vocabulary:
         ):
             return None
         return self.use(name, rest[0] if rest else None)
-
-
-def _own_items(node: Node) -> list[Node]:
-    """A name's subscript, or what a bracket lists."""
-    inside = node.parts[0] if node.parts else node.sub or node
-    return [item for part in (inside.parts if inside.kind == "given" else (inside,)) for item in part.items]
 
 
 def _script_items(script: Node | None, episodes: set[str]) -> Iterator[Node]:

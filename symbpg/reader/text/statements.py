@@ -67,6 +67,11 @@ class Statement:
         return self.formula.displayed or bool(_LINE_END.match(self.formula.source.visible, self.formula.end))
 
     @property
+    def latex(self) -> str:
+        signs = [f" {sign.text} " for sign in self.signs]
+        return "".join(side.latex + sign for side, sign in zip(self.sides, [*signs, ""], strict=True))
+
+    @property
     def place(self) -> Place:
         """That of its first sign."""
         return self.formula.source.place(self.signs[0].start if self.signs else self.formula.start)

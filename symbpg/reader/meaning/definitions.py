@@ -1,0 +1,239 @@
+r"""Finds the formulas that give a symbol its meaning, and enters them in the glossary.
+
+\delta_t = r_t + \gamma V(s_{t+1}) - V(s_t)     defines δ_t, as nothing else does
+V(s) = \sum_a \pi(a|s) Q(s, a)                  is a step: the values have their meaning from the model
+when \lambda = 1, A_t = G_t - V(s_t)            is a step: it gives the value of A_t in one case
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from symbpg.reader.meaning import prose, restatements, roles
+from symbpg.reader.meaning.conditions import Condition
+from symbpg.reader.meaning.conventions import head_of
+from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary, section_of
+from symbpg.reader.meaning.implicit_definitions import implicit_definitions
+from symbpg.reader.meaning.normalisation import as_a_policy, with_density
+from symbpg.reader.meaning.roles import Role
+from symbpg.reader.meaning.setting import Setting
+from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, Use, Vocabulary, is_numeric
+from symbpg.reader.text.containers import Formula
+from symbpg.reader.text.statements import Statement
+from symbpg.reader.text.syntax import Node
+
+
+def learn(statements: Mapping[int, Statement], stated: Sequence[Condition], glossary: Glossary) -> dict[int, Role]:
+    """Gives the role of each first sign that gives a symbol a formula, by the position of its statement."""
+    learner = _Learner(statements, stated, glossary)
+    learner.run()
+    return learner.roles
+
+
+class _Learner:
+    def __init__(self, statements: Mapping[int, Statement], stated: Sequence[Condition], glossary: Glossary) -> None:
+        self._statements, self._conditions = statements, stated
+        self.glossary, self.vocabulary = glossary, glossary.vocabulary
+        self.roles: dict[int, Role] = {}
+
+    def run(self) -> None:
+        starts: dict[Formula, int] = {}
+        displayed: Formula | None = None
+        for position, statement in self._statements.items():
+            starts.setdefault(statement.formula, position)
+            if definition := self._as_definition(statement, position):
+                # One after "where" holds for the formula that it explains.
+                is_late = (
+                    displayed and displayed.shares_a_section(statement.formula) and prose.explains(statement.formula)
+                )
+                explained = statement.formula if statement.in_margin else displayed if is_late else None
+                self._learn(
+                    statement, position, replace(definition, position=starts[explained] - 1 if explained else position)
+                )
+            displayed = statement.formula if statement.formula.displayed else displayed
+            for sign, left, right in zip(statement.signs, statement.sides, statement.sides[1:], strict=False):
+                if sign.text == "=:" and right.tree and self.vocabulary.lone_use(right.tree):
+                    self.glossary.add(self._definition(right.tree, (left.tree,), position))
+        for position, statement in self._statements.items():
+            for symbol, body in implicit_definitions(statement, self._statements.get(position + 1), self.glossary):
+                if not self.glossary.rivals((aside := self._definition(symbol, (body,), position)).head):
+                    self.glossary.add(aside)
+
+    def _definition(self, symbol: Node, bodies: tuple[Node | None, ...], position: int) -> Definition:
+        statement = self._statements[position]
+        head, section = self.vocabulary.symbol(symbol), section_of(statement.formula)
+        return Definition(symbol, head, bodies, position, statement.place.line, section)
+
+    def _as_definition(self, statement: Statement, position: int) -> Definition | None:
+        """What the chain would define, if it has that form."""
+        head, symbol = head_of(statement, self.vocabulary), statement.sides[0].tree
+        if symbol and not statement.signs and (gaussian := as_a_policy(symbol, self.vocabulary)):
+            return self._definition(gaussian[0], gaussian[1:], position)
+        if head is None or symbol is None or not statement.signs:
+            return None
+        count = len(list(takewhile(lambda sign: sign.text in ("=", ":="), statement.signs)))
+        bodies = tuple(side.tree for side in statement.sides[1 : count + 1])
+        if statement.signs[0].text == r"\propto" and self.glossary.is_policy(head):
+            bodies = (_normalised(statement.sides[1].tree, head, self.vocabulary),)
+        if not bodies:
+            return None
+        if self.glossary.is_policy(head):
+            bodies = tuple(body and with_density(body, _action_of(head, self.vocabulary)) for body in bodies)
+        definition, body = self._definition(symbol, bodies, position), bodies[0]
+        if body and body.text == r"\{":
+            return None
+        if body and body.letter and not statement.formula.displayed and prose.supposes(statement.formula):
+            return None
+        if head.name == r"\tau":
+            return definition if head.is_sliced else None
+        if _is_a_ratio_of_laws(head, body, self.vocabulary):
+            return definition
+        if not roles.can_be_defined(head, self.glossary) or self._is_a_special_value(statement, head):
+            return None
+        is_new_value = (
+            body
+            and not self.glossary.is_of_the_model(head)
+            and (
+                _is_of_other_values(head, body, self.glossary)
+                or (statement.signs[0].text == ":=" and _ties_values(head, body, self.glossary))
+            )
+        )
+        if body and (
+            self._is_a_new_recursion(statement, head, body) or (is_new_value and self.glossary.is_recursive(head, body))
+        ):
+            return replace(
+                definition,
+                bodies=(),
+                is_local=bool(is_new_value),
+                problem="a recursion is not solved: write it as a sum",
+            )
+        if is_new_value:
+            return replace(definition, is_local=True)
+        is_a_number = body and is_numeric(body) and statement.signs[0].text == ":="
+        if is_a_number and not self.glossary.is_of_the_model(head):
+            return definition
+        return None if body and _is_a_fact(head, body, self.glossary) else definition
+
+    def _is_a_new_recursion(self, statement: Statement, head: Use, body: Node) -> bool:
+        """The values meet their recursions, and so does the return unless it has some other constant."""
+        is_usual = head.name in VALUES and not (head.name == "A" and head.times)
+        is_usual |= head.title == "G" and not body.mentions(r"\lambda", r"\rho", r"\cases", "V", "v")
+        is_defining = statement.signs[0].text in ("=", ":=") and not self.glossary.is_of_the_model(head)
+        return (
+            is_defining and not is_usual and not self.glossary.rivals(head) and self.glossary.is_recursive(head, body)
+        )
+
+    def _is_a_special_value(self, statement: Statement, head: Use) -> bool:
+        """Whether it gives the value that a defined or standard quantity takes in a special case."""
+        formula = statement.formula
+        if not (self.glossary.rivals(head) or (head.name in (*VALUES, *OBJECTIVES, "G") and not head.label)):
+            return False
+        letters = (r"\gamma", r"\lambda", *self.vocabulary.horizons, *map(str, head.times))
+        beside = (c.tree for c in self._conditions if c.tree.signs == ("=",) and c.is_attached_to(formula))
+        is_narrowed = any(declaration.endswith("T = 1") for declaration in prose.of_a_passage(formula.prose_before))
+        return is_narrowed or prose.limits(formula) or any(str(tree.parts[0]) in letters for tree in beside)
+
+    def _learn(self, statement: Statement, position: int, definition: Definition) -> None:
+        head, glossary = definition.head, self.glossary
+        rivals = [
+            rival for rival in glossary.rivals(head) if not rival.is_rewrite and rival.head.is_sliced == head.is_sliced
+        ]
+        if glossary.is_policy(head) or glossary.is_reward(head):
+            rivals = [rival for rival in rivals if {*rival.head.policies} == {*head.policies}]
+        is_usual_law = not any(
+            node.kind == "fraction" or node.text in ("/", "exp")
+            for body in definition.bodies[:1]
+            if body
+            for node in body.walk()
+        )
+        if (glossary.is_episode_law(head) and is_usual_law) or self._is_solved_for(definition):
+            return
+        if (
+            rivals
+            and restatements.is_of_another_policy(head, rivals[-1].head)
+            and {*head.policies} - {*self.vocabulary.parameters}
+        ):
+            # ρ(θ_0) = 1 is a value of ρ(θ).
+            self.roles[position] = Role("setting", f"gives a value of `{rivals[-1].head.typed}`")
+            return
+        role = Role("definition", f"defines `{head.typed}`")
+        if rivals and statement.signs and statement.signs[0].text in ("=", r"\propto"):
+            if restatements.has_one_meaning(statement, definition, rivals[-1], glossary):
+                role = Role("rewrite") if statement.signs[0].text == "=" else roles.CLAIM
+            elif statement.signs[0].text == "=" and not definition.is_local:
+                role = restatements.restatement(statement, definition, rivals[-1], glossary)
+        is_rewrite, is_local = role.kind in ("claim", "rewrite"), bool(rivals) and not statement.formula.displayed
+        self.roles[position] = Role("setting", f"restates `{head.typed}`") if is_rewrite and is_local else role
+        glossary.add(replace(definition, is_rewrite=is_rewrite, is_local=is_local or definition.is_local))
+
+    def _is_solved_for(self, definition: Definition) -> bool:
+        """Whether it turns an earlier definition around, as r = β log(π*/π_ref) + … does that of π*."""
+        here = Setting(self.glossary, definition.position, definition.section or (None, 0))
+        bodies = [body for body in definition.bodies[:1] if body]
+        drawn_on = (tree for tree in here.with_definitions(bodies) if tree not in bodies)
+        is_a_form = self.glossary.is_reward(definition.head)
+        return is_a_form and any(self.glossary.is_recursive(definition.head, tree) for tree in drawn_on)
+
+
+def _is_a_ratio_of_laws(head: Use, body: Node | None, vocabulary: Vocabulary) -> bool:
+    """As is the r = p(x)/q(x) of a text on divergences, which is no reward."""
+    is_a_ratio = body is not None and (body.kind == "fraction" or body.mentions("/")) and not body.mentions("log")
+    laws = [use for use in vocabulary.uses(body) if use.name in PROBABILITIES] if body else []
+    return head.typed == "r" and is_a_ratio and len(laws) == 2
+
+
+def _is_a_fact(head: Use, body: Node, glossary: Glossary) -> bool:
+    """Whether `head = body` says something of a quantity that has its meaning from elsewhere."""
+    vocabulary = glossary.vocabulary
+    uses = list(vocabulary.uses(body))
+    if glossary.is_policy(head) or glossary.is_reward(head):
+        return is_numeric(body) or glossary.is_recursive(head, body) or _only_describes(head, body, uses, glossary)
+    is_reward = head.title == "R" and bool(head.times) and not body.mentions(r"\sum", DOTS)
+    # G(τ) = ... + γ^t G_t cuts the return at a time that it has not itself.
+    is_split = head.takes_episode and not head.times and body.signs.count("+") > 1
+    is_split = is_split and any(use.name == "G" and use.times for use in uses)
+    return (
+        glossary.is_recursive(head, body)
+        or _ties_values(head, body, glossary)
+        or is_reward
+        or is_split
+        or is_numeric(body)
+    )
+
+
+def _ties_values(head: Use, body: Node, glossary: Glossary) -> bool:
+    """As Bellman's equations do."""
+    return head.name in VALUES[:-1] and any(
+        use.name in VALUES and use.arguments for use in glossary.vocabulary.uses(body)
+    )
+
+
+def _is_of_other_values(head: Use, body: Node, glossary: Glossary) -> bool:
+    """Whether it ties values that are not the usual ones: soft values have a logarithm, and greedy ones a maximum."""
+    is_greedy = body.mentions("max", "min") and head.label != "*" and not any("*" in name for name in head.policies)
+    return _ties_values(head, body, glossary) and (
+        is_greedy or body.mentions("log", "exp", "KL", r"\mathcal{H}", r"\alpha", r"\lambda")
+    )
+
+
+def _only_describes(head: Use, body: Node, uses: list[Use], glossary: Glossary) -> bool:
+    """As do π(a|s) = P(A = a | S = s), π(y|x) = Π π(y_t|…) and r(s, a) = E[R | s, a]."""
+    kin = ("r", "R", r"\mathcal{R}") if glossary.is_reward(head) else (head.name, "p", "P")
+    functions = [use for use in uses if use.arguments or use.name in kin]
+    if glossary.is_reward(head) and body.mentions("E", r"\sum", r"\int"):
+        functions = [use for use in functions if use.name not in ("p", "P")]
+    is_plain = not any(node.kind == "fraction" or node.text in ("log", "exp", "/") for node in body.walk())
+    return is_plain and body.kind != "sum" and bool(functions) and all(use.name in kin for use in functions)
+
+
+def _action_of(policy: Use, vocabulary: Vocabulary) -> Node:
+    return next(item for item in (*policy.arguments, *policy.given) if vocabulary.sort(item) == "action")
+
+
+def _normalised(weight: Node | None, head: Use, vocabulary: Vocabulary) -> Node | None:
+    """`π(a|s) ∝ w` means w / Σ_a w."""
+    action = _action_of(head, vocabulary)
+    if weight is None:
+        return None
+    total = Node("product", parts=(Node("name", r"\sum", sub=action), Node("group", "(", (weight,))))
+    return Node("fraction", parts=(weight, total))

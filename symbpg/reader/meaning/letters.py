@@ -1,0 +1,121 @@
+r"""Infers what a document's letters are, from the places in which they stand.
+
+\pi_\phi(y|x)        y is an action, x a state, and φ the policy's parameter
+\sum_{h=1}^H r_h     h is an index
+E_{z \sim q}[f(z)]   z is an outcome, and q a law of outcomes
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from symbpg.reader.meaning.vocabulary import BINDERS, HISTORIES, Vocabulary, stem
+from symbpg.reader.text.syntax import Node
+
+_LAWS = ("p", "q", r"\mu")
+
+
+def learn(vocabulary: Vocabulary, trees: Sequence[Node], keeps_indices: bool = False) -> None:
+    nodes = [node for tree in trees for node in tree.walk()]
+    applied = [(n, g) for node in nodes for n, g in pairwise(node.factors) if n.kind == "name" and g.is_bracket]
+    _learn_pairs(vocabulary, nodes, applied)
+    for member, domain in (node.parts for node in nodes if node.signs == (r"\in",)):
+        new = {stem(item) for item in member.unwrapped.items if item.letter} - vocabulary.states - vocabulary.actions
+        {r"\mathcal{S}": vocabulary.states, r"\mathcal{A}": vocabulary.actions}.get(domain.letter, set()).update(new)
+    of_outcomes = () if vocabulary.pairs else ("p", "q")
+    scripts = [node.sub for node in nodes if stem(node) in (r"\pi", *of_outcomes) and node.sub]
+    letters = [stem(script) for script in scripts if stem(script) in (r"\theta", r"\phi", r"\psi", r"\omega", "w")]
+    vocabulary.parameters = sorted({r"\theta", *letters}, key=lambda letter: (-letters.count(letter), letter))
+    marks = [mark for node in nodes if node.text in (r"\pi", r"\rho") for mark in (node.sub, node.sup) if mark]
+    vocabulary.has_policy_b = any(mark.letter == "b" for mark in marks)
+    vocabulary.agents |= {mark.letter for mark in marks if len(mark.letter) > 1 and mark.letter.isalpha()}
+    _learn_indices(vocabulary, nodes)
+    if not keeps_indices:
+        scripted = {stem(n) for node in nodes for script in (node.sub, node.sup) if script for n in script.walk()}
+        vocabulary.indices -= {"k"} - scripted - vocabulary.declared
+    _learn_laws(vocabulary, nodes, applied)
+
+
+def _learn_pairs(vocabulary: Vocabulary, nodes: list[Node], applied: list[tuple[Node, Node]]) -> None:
+    """From π(y|x), that y is an action and x a state."""
+    drawn = {node.parts[1].factors[-1]: node.parts[0] for node in nodes if node.signs == (r"\sim",)}
+    for name, group in applied:
+        if stem(name) == r"\pi" and group.parts[0].letter in {"o", "y"} - vocabulary.states - vocabulary.observations:
+            vocabulary.actions.add(group.parts[0].letter)
+        if stem(name) != r"\pi" or group.parts[0].kind != "given":
+            continue
+        action, state = (side.items[0].unwrapped.items[0] for side in group.parts[0].parts)
+        action = drawn.get(group, action) if vocabulary.sort(action) == "dots" else action
+        if stem(state) in vocabulary.observations or (stem(state) == "o" and stem(action) in ("a", "u") and state.sub):
+            vocabulary.observations |= {stem(state)} - vocabulary.states
+            continue
+        is_new = stem(action) not in vocabulary.states and stem(state) not in (*vocabulary.actions, *HISTORIES)
+        if is_new and re.fullmatch("[a-zA-Z]{2}", stem(action) + stem(state)):
+            vocabulary.actions.add(stem(action))
+            vocabulary.states.add(stem(state))
+            vocabulary.pairs.add((stem(state), stem(action)))
+            if stem(action) not in "aAuU" and not state.sub:
+                vocabulary.answers.add((stem(state), stem(action)))
+
+
+def _learn_laws(vocabulary: Vocabulary, nodes: list[Node], applied: list[tuple[Node, Node]]) -> None:
+    """Laws of an outcome that belongs to no MDP, as in x ~ p(x), E_q or KL(q_θ ‖ p)."""
+    taken = vocabulary.states | vocabulary.actions | vocabulary.declared
+    draws = (node.parts for node in nodes if node.signs == (r"\sim",))
+    drawn = {
+        item.letter
+        for item, law in draws
+        if item.letter in ("x", "z", "X") or law.factors[0].text in (*_LAWS[:2], r"\pi")
+    }
+    scripts = (node.sub.factors for node in nodes if node.text == "E" and node.sub)
+    laws = [script[-1].parts[0] for script in scripts if script[0].text in _LAWS[:2] and script[-1].is_bracket]
+    drawn |= {(inside.parts[0] if inside.kind == "given" else inside).letter for inside in laws}
+    vocabulary.samples |= (
+        {letter for letter in drawn if re.fullmatch(r"[bcvwxyzXYZ]|\\epsilon", letter)}
+        - taken
+        - {*vocabulary.parameters}
+    )
+    firsts = [(name, (g.parts[0].parts[0] if g.parts[0].kind == "given" else g.parts[0])) for name, g in applied]
+    if any(stem(name) in ("p", "P", "q") and first.items[0].letter == "x" for name, first in firsts):
+        vocabulary.samples |= {"x"} - taken
+    named = {name for name, _ in applied}
+    bare = [node for node in nodes if node.text in _LAWS[:2] and node not in named and node.text not in taken]
+    if (
+        any(node.sub and node.sub.letter in vocabulary.parameters for node in bare)
+        and not vocabulary.samples
+        and not vocabulary.pairs
+    ):
+        vocabulary.samples.add(min({"x", "z"} - taken, default="z"))
+    if not vocabulary.samples:
+        return
+    of_samples = [
+        (name, group) for name, group in applied if name.text in _LAWS and group.mentions(*vocabulary.samples)
+    ]
+    for name, group in (*of_samples, *((node, node) for node in bare)):
+        vocabulary.laws |= {name.text} - taken
+        if owners := [
+            n.letter for part in (name, group) for n in _own_items(part) if n.letter in vocabulary.parameters
+        ]:
+            vocabulary.trained.setdefault(name.text, owners[0])
+
+
+def _learn_indices(vocabulary: Vocabulary, nodes: list[Node]) -> None:
+    variables = vocabulary.states | vocabulary.actions | {"r"}
+    times = {stem(node.sub) for node in nodes if stem(node) in variables and node.sub}
+    times -= {"l"} if "w" in times else set()  # The answers y_w and y_l win and lose.
+    vocabulary.indices |= {str(n.sub)[2] for n in nodes if n.sub and re.fullmatch(r"t\+[lmn]([-+]\d)?", str(n.sub))}
+    vocabulary.indices |= {letter for letter in times if re.fullmatch("[hlmn]", letter)}
+    for node in nodes:
+        if node.text in BINDERS and node.sub and node.sub.signs == ("=",) and (index := stem(node.sub.parts[0])):
+            vocabulary.indices |= {index} - variables
+            limits = {part.letter for part in (node.sup.walk() if node.sup else ())}
+            if index in times and index in ("t", "h"):
+                vocabulary.horizons |= limits & {"N", "L", "K"}
+            if index in times or "t" in times:
+                vocabulary.indices |= limits & {"n"}
+
+
+def _own_items(node: Node) -> list[Node]:
+    """A name's subscript, or what a bracket lists."""
+    inside = node.parts[0] if node.parts else node.sub or node
+    return [item for part in (inside.parts if inside.kind == "given" else (inside,)) for item in part.items]

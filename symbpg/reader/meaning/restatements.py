@@ -1,0 +1,93 @@
+r"""What a second `X = ...` is. After J = E[\sum_t r_t],
+
+J = \sum_s p_0(s) V(s)            is a step, as it has nothing that the first formula lacks
+J = E[\sum_t r_t] - \beta KL      defines J anew, as β is new
+"""
+
+from symbpg.reader.meaning import prose
+from symbpg.reader.meaning.conventions import other_policies
+from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary
+from symbpg.reader.meaning.roles import CLAIM, Role
+from symbpg.reader.meaning.vocabulary import (
+    DOTS,
+    PROBABILITIES,
+    Use,
+)
+from symbpg.reader.text.statements import Statement
+
+
+def restatement(statement: Statement, new: Definition, old: Definition, glossary: Glossary) -> Role:
+    """A second `X = ...` is a step, unless it is called a definition or brings in something that the first lacks."""
+    if not prose.rewrites(statement.formula):
+        is_wider = bool(_ingredients(new, glossary) - _ingredients(old, glossary))
+        is_other = is_of_another_policy(new.head, old.head)
+        # Each method has its own loss and its own estimate, but there is one objective.
+        is_elsewhere = (
+            new.section != old.section and new.head.title not in (*OBJECTIVES, *VALUES, "G") and not new.head.label
+        )
+        # Φ_t and Ψ_t name a choice among several weights.
+        is_a_choice = new.head.title in (r"\Phi", r"\Psi") and bool(new.head.times)
+        if (
+            is_elsewhere
+            or is_a_choice
+            or statement.in_margin
+            or glossary.is_policy(new.head)
+            or is_other
+            or prose.defines(statement.formula)
+        ):
+            return Role("setting", f"defines `{new.head.typed}` anew")
+        is_set_beside = new.section == old.section and statement.formula.displayed and new.head.name != "b"
+        if is_wider:
+            return Role("remark" if is_set_beside else "setting", f"defines `{new.head.typed}` anew")
+        return Role("rewrite")
+    return CLAIM
+
+
+def has_one_meaning(statement: Statement, new: Definition, old: Definition, glossary: Glossary) -> bool:
+    """Whether a second formula in one section is a step, as it is about the optimal policy or a policy's value."""
+    formula, head = statement.formula, new.head
+    if new.section != old.section or not formula.displayed or prose.defines(formula) or prose.limits(formula):
+        return False
+    added = _ingredients(new, glossary) - _ingredients(old, glossary)
+    if glossary.is_policy(head):
+        return "*" in glossary.vocabulary.owner(head) and not added
+    is_reweighted = head.title in OBJECTIVES and bool(added) and all(map(_may_be_a_policy, added))
+    return (new.is_local or is_reweighted) and bool(head.policies) and head.policies == old.head.policies
+
+
+def _may_be_a_policy(name: str) -> bool:
+    return name in (r"\mu", r"\beta") or name.startswith((r"\pi", r"\theta"))
+
+
+def is_of_another_policy(new: Use, old: Use) -> bool:
+    own, others = ({*use.policies} - {""} for use in (new, old))
+    return bool(own and others and own != others)
+
+
+def _ingredients(definition: Definition, glossary: Glossary) -> set[str]:
+    """The symbols that it is made of, beyond the model's own, with those of their definitions."""
+    vocabulary, found, pending = glossary.vocabulary, set[str](), [body for body in definition.bodies[:1] if body]
+    while pending:
+        tree = pending.pop()
+        found |= {
+            node.text for node in tree.walk() if node.text in ("log", "min", "max", r"\lim", r"\gamma", r"\theta")
+        }
+        for use in vocabulary.uses(tree):
+            earlier = [rival for rival in glossary.rivals(use) if rival.position < definition.position]
+            is_standard = not use.label and use.name in (
+                *PROBABILITIES,
+                *VALUES,
+                *OBJECTIVES,
+                "G",
+                "R",
+                "r",
+                "I",
+                DOTS,
+                r"\infty",
+            )
+            if earlier and use.title not in found:
+                pending += [body for body in earlier[-1].bodies[:1] if body]
+            if earlier or not (is_standard or glossary.is_of_the_model(use) or not use.name[-1].isalnum()):
+                found.add(use.title)
+    found |= {*other_policies([body for body in definition.bodies[:1] if body], vocabulary)}
+    return {name for name in found - {r"\cdot", r"\theta"} if not glossary.definitions.get(name) or name == "b"}

@@ -1,0 +1,124 @@
+"""Which declarations are in force at each step.
+
+"rewards lie in [0, 1]"      from there to the end of the document
+"in a bandit"                to the end of its section
+"for k < t"                  for the formulas that it leads up to
+% symbpg: skip               for the next displayed formula
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from symbpg.checking.results import Place
+from symbpg.reader.meaning import conditions, conventions, prose
+from symbpg.reader.meaning.conditions import Condition
+from symbpg.reader.meaning.conventions import head_of
+from symbpg.reader.meaning.declarations import Convention, Declaration, inferred
+from symbpg.reader.meaning.glossary import Glossary, Section, section_of
+from symbpg.reader.meaning.setting import Setting
+from symbpg.reader.meaning.vocabulary import Vocabulary
+from symbpg.reader.text.containers import Formula
+from symbpg.reader.text.statements import Statement
+
+
+class Scopes:
+    """Keeps the declarations in force, as a document is read from the top."""
+
+    def __init__(
+        self, entries: Sequence[object], glossary: Glossary, stated: Sequence[Condition], main: str, standalone: bool
+    ) -> None:
+        self._glossary, self._vocabulary, self._conditions = glossary, glossary.vocabulary, stated
+        self._main, self._standalone = main, standalone
+        found = [entry for entry in entries if isinstance(entry, Statement)]
+        self._lasting = [] if self._standalone else _read(conventions.of_the_document(found, self._glossary))
+        self._of_the_section: list[Declaration] = []
+        self._of_the_formula: list[Declaration] = []
+        self._written: list[Declaration] = []
+        self._ranged = [e for e in entries if isinstance(e, Declaration) and e.lines]
+        self._waiting: list[Declaration] = []
+        """Written ones that end with the next displayed formula."""
+        self._brief: list[Declaration] = []
+        self._formula: Formula | None = None
+        self._last_display = 0
+        self._descriptions: dict[Section, list[Declaration]] = {}
+        self._bounds: dict[Section, list[Statement]] = {}
+        for statement in found:
+            self._descriptions.setdefault(section_of(statement.formula), []).extend(self._described(statement))
+            if not self._standalone and conditions.is_a_supposed_bound(statement, self._vocabulary):
+                self._bounds.setdefault(section_of(statement.formula), []).append(statement)
+
+    def _described(self, statement: Statement) -> list[Declaration]:
+        head = None if statement.signs else head_of(statement, self._vocabulary)
+        kind = head and prose.kind_of(statement.formula, head)
+        return _read([f"{statement.sides[0].latex} is {kind}"] if kind else [])
+
+    def declare(self, declaration: Declaration) -> None:
+        if not declaration.lines:
+            is_brief = declaration.topic in ("skip", "as written", Convention.GENERALITY)
+            (self._waiting if is_brief else self._written).append(declaration)
+
+    def reach(self, statement: Statement) -> None:
+        formula, last, vocabulary = statement.formula, self._formula, self._vocabulary
+        if formula is not last:
+            self._brief, self._waiting = self._waiting, [] if formula.displayed else self._waiting
+            if last and last.displayed:
+                self._last_display = last.end
+            if last is None or section_of(last) != section_of(formula):
+                self._of_the_section, self._last_display = [], formula.section_start
+                self._lasting += self._descriptions[section_of(formula)]
+            self._read_prose(formula, last)
+            self._formula = formula
+        if self._standalone:
+            return
+        self._of_the_section += [d for d in _read(conventions.of_a_statement(statement, vocabulary)) if d.text]
+        if bound := conditions.on_rewards(statement, vocabulary):
+            self._lasting += _read([bound])
+        elif statement.signs and prose.assumes(formula) and all(side.tree for side in statement.sides):
+            self._of_the_section += _read(hypotheses_in(statement, vocabulary))
+
+    def _read_prose(self, formula: Formula, last: Formula | None) -> None:
+        if self._standalone:
+            self._of_the_formula = _read(f"assume {condition.tree}" for condition in self._conditions)
+            return
+        # A phrase may have a formula in it, so the sentence of the last formula is read again.
+        start = (
+            last.start - len(last.prose_before)
+            if last and section_of(last) == section_of(formula)
+            else formula.section_start
+        )
+        self._of_the_section += _read(
+            prose.of_a_passage(formula.source.visible[max(formula.section_start, start) : formula.start])
+        )
+        self._of_the_section = list(dict.fromkeys(self._of_the_section))
+        self._of_the_formula = _read(conditions.declared_for(formula, self._last_display, self._conditions))
+        self._of_the_formula += _read(["in a special case"] * prose.limits(formula))
+
+    def setting(self, statement: Statement, position: int, place: Place) -> Setting:
+        ranged = [d for d in self._ranged if d.lines and d.lines.hold(place, self._main)]
+        brief = [d for d in self._brief if statement.formula.displayed or d.topic != "skip"]
+        # A hypothesis holds at every time and state, which may be more than is supposed. So it is only left open.
+        bounds = (b for b in self._bounds.get(section_of(statement.formula), ()) if conditions.bears_on(b, statement))
+        supposed = _read(f"perhaps assume {bound.latex}" for bound in bounds)
+        found, written = (
+            [*self._lasting, *self._of_the_section, *self._of_the_formula, *supposed],
+            [*self._written, *ranged, *brief],
+        )
+        own = f"assume {statement.latex}"
+        return Setting(
+            self._glossary,
+            position,
+            section_of(statement.formula),
+            tuple(d for d in found if not d.is_open and d.text != own),
+            tuple(d for d in written if not d.is_open),
+            tuple(d for d in (*written, *reversed(found)) if d.is_open),
+        )
+
+
+def hypotheses_in(statement: Statement, vocabulary: Vocabulary) -> Iterator[str]:
+    """A supposition about means or values. One that names a lone symbol is a definition or a condition instead."""
+    is_relation = len(statement.signs) == 1 and statement.signs[0].text in ("=", r"\le", r"\ge")
+    if is_relation and not head_of(statement, vocabulary) and statement.trees[0].mentions("E", r"\sum", "Var"):
+        yield f"assume {statement.latex}"
+
+
+def _read(texts: Iterable[str]) -> list[Declaration]:
+    return [declaration for text in texts if text for declaration in inferred(text)]
