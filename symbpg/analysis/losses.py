@@ -14,8 +14,8 @@ from symbpg.analysis.pass_rates.weights import PromptWeight, outcome_in, prompt_
 from symbpg.checking import Verdict, check
 from symbpg.checking.answers import ask
 from symbpg.checking.deciding import is_proved
-from symbpg.checking.differences import LINEAR, with_operand
 from symbpg.checking.findings import proved_factor
+from symbpg.checking.findings.differences import LINEAR, with_operand
 from symbpg.checking.question import Question
 from symbpg.errors import NotationError, UnsupportedError
 from symbpg.estimators import Objective, known_objectives
@@ -24,9 +24,8 @@ from symbpg.notation import Eq, G, N, Policy, Restriction, T, binary, grad, pi, 
 from symbpg.notation.base import Notation
 from symbpg.notation.printing import plain, text
 from symbpg.notation.variables import RESERVED, IndexSymbol
-from symbpg.terms.conditions import where_items
 from symbpg.terms.derivative import differentiate
-from symbpg.terms.lowering import lower_expression
+from symbpg.terms.lowering import lower_expression, where_items
 from symbpg.terms.raising import as_written
 
 

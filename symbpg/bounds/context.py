@@ -8,7 +8,7 @@ from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar, cast
 
 from symbpg.bounds.algebra import LEAST_SIZES, canonical, prepared
-from symbpg.bounds.reals import Solver
+from symbpg.bounds.solver import Solver
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.regions import is_impossible

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from symbpg.bounds.algebra import ARITHMETIC, atoms, canonical
 from symbpg.bounds.context import Context
-from symbpg.bounds.examples import SHORTFALL
+from symbpg.bounds.elimination import one_step_on
+from symbpg.bounds.estimates import SHORTFALL
 from symbpg.bounds.facts.signs import is_defined
-from symbpg.bounds.moves import one_step_on
 from symbpg.bounds.search import Argument, Effort, show
 from symbpg.terms import build
 from symbpg.terms import nodes as n

@@ -16,7 +16,8 @@ from itertools import permutations
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import Factored, atoms, canonical, coefficient_of, expanded, factored
 from symbpg.bounds.context import Context, Fact, Reason, remembered
-from symbpg.bounds.examples import is_hopeless
+from symbpg.bounds.elimination import moves
+from symbpg.bounds.estimates import is_hopeless
 from symbpg.bounds.facts import classical, identities
 from symbpg.bounds.facts.knowledge import facts_about
 from symbpg.bounds.facts.signs import (
@@ -29,7 +30,6 @@ from symbpg.bounds.facts.signs import (
     signs,
 )
 from symbpg.bounds.integrals import conditioned, mergers, opened
-from symbpg.bounds.moves import moves
 from symbpg.terms import nodes as n
 from symbpg.terms.build import add, divide, mul, negative, power, subtract
 from symbpg.terms.properties import surely_converges

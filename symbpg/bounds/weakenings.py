@@ -9,8 +9,8 @@ from dataclasses import replace
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import ARITHMETIC, Factored, canonical, factored
 from symbpg.bounds.context import Context, Fact
+from symbpg.bounds.elimination import rewritings
 from symbpg.bounds.integrals import opened
-from symbpg.bounds.moves import rewritings
 from symbpg.bounds.search import known
 from symbpg.terms import build
 from symbpg.terms import nodes as n

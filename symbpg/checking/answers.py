@@ -9,7 +9,7 @@ from symbpg.checking.verdict import Verdict
 from symbpg.errors import ModelError, SymbpgError
 from symbpg.models import MDP
 from symbpg.notation.base import as_basic
-from symbpg.terms.conditions import where_items
+from symbpg.terms.lowering import where_items
 from symbpg.terms.statement import Relation
 
 

@@ -13,8 +13,7 @@ from symbpg.checking.verdict import Verdict
 from symbpg.errors import SymbpgError
 from symbpg.models import MDP
 from symbpg.notation.base import as_basic
-from symbpg.terms.conditions import where_items
-from symbpg.terms.lowering import lower_together
+from symbpg.terms.lowering import lower_together, where_items
 from symbpg.terms.statement import Relation
 
 

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import sympy
 
 from symbpg.checking.deciding import decide
+from symbpg.checking.deciding.identities import setting_of, step_of
 from symbpg.checking.findings import Diagnosis, Finding
 from symbpg.checking.notebook import markdown_of
 from symbpg.checking.question import Decision, Method, Question, Status
 from symbpg.checking.rounding import Rounding, beyond_rounding
-from symbpg.checking.rules import setting_of, step_of
 from symbpg.checking.scope import describe_scope
 from symbpg.counterexamples import Counterexample, shrink
 from symbpg.notation.printing import plain, plain_lines, text

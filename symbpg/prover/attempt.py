@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.notation.prose import Paragraph
-from symbpg.prover.kernel.congruence import bodies
-from symbpg.prover.kernel.decision import Case, cases
-from symbpg.prover.kernel.forms.context import Budget
-from symbpg.prover.kernel.generalisation import generalised
-from symbpg.prover.kernel.hypotheses.coincidences import coincidences, merged
-from symbpg.prover.kernel.hypotheses.optimality import candidates
-from symbpg.prover.kernel.sessions import binary_rewards, constants_of
+from symbpg.prover.deciding.cases import Case, cases
+from symbpg.prover.deciding.sessions import binary_rewards, constants_of
+from symbpg.prover.forms.context import Budget
+from symbpg.prover.reductions.congruence import bodies
+from symbpg.prover.reductions.equal_policies import coincidences, merged
+from symbpg.prover.reductions.generalisation import generalised
+from symbpg.prover.reductions.optimality import candidates
 from symbpg.terms.nodes import Term
 from symbpg.terms.statement import Statement
 

@@ -16,9 +16,8 @@ from symbpg.sampling.arrays import Array
 from symbpg.sampling.moments import Moments
 from symbpg.sampling.simulation import DEFAULT_EPISODES, Sample, Simulation
 from symbpg.sampling.variable import RandomVariable
-from symbpg.terms.conditions import where_items
 from symbpg.terms.derivative import differentiate
-from symbpg.terms.lowering import lower_expression
+from symbpg.terms.lowering import lower_expression, where_items
 from symbpg.terms.raising import as_written
 
 FALSE_ALARM = 1e-3

@@ -7,8 +7,8 @@ from typing import assert_never
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine, cases, is_index
 from symbpg.terms.build import negative
+from symbpg.terms.quantities import is_probability, row
 from symbpg.terms.regions import is_impossible
-from symbpg.terms.symbols import is_probability, row
 
 # The terms of 1 - γ and of 1 - λ.
 _COMPLEMENTS = [{n.ONE, negative(constant)} for constant in (n.GAMMA, n.LAM)]

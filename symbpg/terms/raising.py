@@ -11,9 +11,9 @@ from symbpg.errors import UnsupportedError
 from symbpg.notation import variables
 from symbpg.terms import build
 from symbpg.terms import nodes as n
+from symbpg.terms.quantities import row
 from symbpg.terms.statement import Hypothesis, Scope
 from symbpg.terms.substitution import along, substitute
-from symbpg.terms.symbols import row
 
 _RELATIONS = {"==": written.Eq, "!=": written.Ne}
 _INEQUALITIES = {"<": sympy.Lt, "<=": sympy.Le}

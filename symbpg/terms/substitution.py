@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 from symbpg.terms.nodes import POLICY_ACTION, POLICY_STATE, Binder, Policy, RangeBinder, Smooth, Term, Variable
@@ -47,3 +48,20 @@ def substitute(term: Term, replacements: Mapping[Term, Term]) -> Term:
 def along(quantity: SomeSmooth, directions: Iterable[Term]) -> SomeSmooth:
     """`quantity` with just these derivatives. They commute, so they are kept in one order."""
     return replace(quantity, directions=tuple(sorted(directions, key=repr)))  # type: ignore[type-var]
+
+
+def renamed(term: Term) -> Term:
+    """With each bound variable named by how many binders lie within its own, so that equal parts look alike."""
+    return _renamed(term)[0]
+
+
+@lru_cache(maxsize=4096)
+def _renamed(term: Term) -> tuple[Term, int]:
+    if not term.children or isinstance(term, Policy):
+        return term, 0
+    height = max(_renamed(child)[1] for child in term.children)
+    if not isinstance(term, Binder):
+        return term.map(renamed), height
+    variable = type(term.variable)(f"{term.variable.sort.name[0].lower()}°{height}°")
+    body = substitute(renamed(term.body), {term.variable: variable})
+    return type(term)(variable, *map(renamed, term.limits), body), height + 1  # type: ignore[call-arg]

@@ -8,8 +8,8 @@ from symbpg import Claim, check
 from symbpg.bounds import prove_bound
 from symbpg.bounds.algebra import canonical
 from symbpg.bounds.context import Context, Session
-from symbpg.bounds.examples import values
-from symbpg.bounds.facts import envelopes
+from symbpg.bounds.estimates import values
+from symbpg.bounds.facts import intervals as envelopes
 from symbpg.bounds.search import known
 from symbpg.checking.question import Question
 from symbpg.notation import *
@@ -104,7 +104,7 @@ FALSE = {
 @pytest.fixture
 def unsteered(monkeypatch):
     """The small models would drop a false goal before a faulty rule could prove it."""
-    monkeypatch.setattr("symbpg.bounds.examples._WORLDS", 0)
+    monkeypatch.setattr("symbpg.bounds.estimates._WORLDS", 0)
 
 
 @pytest.mark.parametrize(("smaller", "larger", "where"), FALSE.values(), ids=FALSE)

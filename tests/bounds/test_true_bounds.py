@@ -23,7 +23,7 @@ def test_the_other_way_round_is_refuted(name):
 @pytest.mark.parametrize("name", list(BOUNDS)[1::6])
 def test_the_rules_alone_do_not_prove_the_other_way_round(name, monkeypatch):
     """Without the models that steer the search, which would hide a faulty rule."""
-    monkeypatch.setattr("symbpg.bounds.examples._WORLDS", 0)
+    monkeypatch.setattr("symbpg.bounds.estimates._WORLDS", 0)
     smaller, larger, where = BOUNDS[name]
     assert not prove_bound(lower_claim(smaller, larger, where, ">="), budget=300)
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from symbpg import MDP, SymbpgError, check
-from symbpg.checking import rules
+from symbpg.checking.deciding import identities as rules
 from symbpg.errors import InternalError
 from symbpg.notation import *
 from symbpg.notation.printing import plain

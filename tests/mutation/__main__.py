@@ -18,7 +18,7 @@ from tests.mutation.reasons import read_reasons
 from tests.mutation.trials import Trials
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = {"exact": ("symbpg/exact", "tests/exact"), "kernel": ("symbpg/prover/kernel", "tests/prover")}
+PACKAGES = {"exact": ("symbpg/exact", "tests/exact"), "kernel": ("symbpg/prover", "tests/prover")}
 ALIVE = ("survived", "uncovered")
 
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from symbpg.checking.answers import ask
-from symbpg.checking.rules import setting_of
+from symbpg.checking.deciding.identities import setting_of
 from symbpg.errors import SymbpgError
 from symbpg.proofs.moves.sites import replaced, whole
 from symbpg.proofs.search import moves_at

@@ -8,8 +8,8 @@ from flint import fmpq
 
 from symbpg.errors import UndefinedError
 from symbpg.exact.world import ALONG, FunctionPoint
-from symbpg.prover.kernel.forms.atoms import DIRECTION, STEP, Atom, Read, Var, leaves
-from symbpg.prover.kernel.forms.kinds import Kind, Sort
+from symbpg.prover.forms.atoms import DIRECTION, STEP, Atom, Read, Var, leaves
+from symbpg.prover.forms.kinds import Kind, Sort
 from symbpg.terms import nodes
 from symbpg.terms.affine import Affine
 from tests.oracle.enumerator import BeyondOracle, evaluate, fraction

@@ -7,11 +7,11 @@ from random import Random
 
 from hypothesis import given, settings
 
-from symbpg.prover.kernel.averaging.episodes import Mark, orderings
-from symbpg.prover.kernel.comparing.summation import closed_form
-from symbpg.prover.kernel.forms.context import Budget, Context
-from symbpg.prover.kernel.forms.monomials import UNIT
-from symbpg.prover.kernel.sessions import start
+from symbpg.prover.averaging.episodes import Mark, orderings
+from symbpg.prover.comparing.summation import closed_form
+from symbpg.prover.deciding.sessions import start
+from symbpg.prover.forms.context import Budget, Context
+from symbpg.prover.forms.monomials import UNIT
 from symbpg.terms.affine import Affine
 from symbpg.terms.lowering import lower_claim
 from symbpg.terms.nodes import GAMMA, LAM

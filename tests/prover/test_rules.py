@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from symbpg.prover import prove
-from symbpg.prover.kernel.rewriting.simplification import RULES
+from symbpg.prover.rewriting.simplification import RULES
 from tests.oracle.worlds import seeds
 from tests.prover.textbook import Written, mutant, violation
 

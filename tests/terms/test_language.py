@@ -14,8 +14,8 @@ from symbpg.terms.lowering import lower_claim, lower_expression
 from symbpg.terms.orders import gradient_order
 from symbpg.terms.points import index_points, lists_every_point
 from symbpg.terms.properties import depends_on_theta
+from symbpg.terms.quantities import TABLE
 from symbpg.terms.raising import as_written
-from symbpg.terms.symbols import TABLE
 
 b, f = Function("b"), Function("f")
 c = Symbol("c", positive=True)

@@ -22,8 +22,7 @@ from symbpg.models.entries import read_integer
 from symbpg.notation import E, Eq, G, N, Sum, binary, grad, named
 from symbpg.notation.base import Notation, as_basic
 from symbpg.notation.printing import plain, text
-from symbpg.terms.conditions import where_items
-from symbpg.terms.lowering import lower_expression
+from symbpg.terms.lowering import lower_expression, where_items
 
 HIGHEST_DEGREE = 1024
 

@@ -16,7 +16,7 @@ from symbpg.analysis.pass_rates.signs import p, substituted
 from symbpg.analysis.pass_rates.weights import PromptWeight, outcome_in, prompt_weight
 from symbpg.errors import ModelError, SymbpgError
 from symbpg.models.entries import read_integer
-from symbpg.terms.conditions import where_items
+from symbpg.terms.lowering import where_items
 
 PASS_RATES = np.linspace(0.005, 0.995, 199)
 

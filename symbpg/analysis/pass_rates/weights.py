@@ -24,9 +24,8 @@ from symbpg.notation import E, N, Restriction, T, binary, grad, indicator, named
 from symbpg.notation.printing import plain, text
 from symbpg.notation.relations import RELATIONS
 from symbpg.terms import nodes as n
-from symbpg.terms.conditions import where_items
 from symbpg.terms.derivative import differentiate
-from symbpg.terms.lowering import lower_expression
+from symbpg.terms.lowering import lower_expression, where_items
 from symbpg.terms.raising import as_written
 from symbpg.terms.statement import Scope
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from symbpg.bounds.algebra import atoms, factored, key, product, times
 from symbpg.bounds.context import Context, Fact, remembered
-from symbpg.bounds.examples import may_be_equal, may_equal_number
+from symbpg.bounds.estimates import may_be_equal, may_equal_number
 from symbpg.bounds.integrals import LINEAR
 from symbpg.errors import SymbpgError
 from symbpg.prover import prove

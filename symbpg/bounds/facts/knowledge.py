@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import atoms, expanded, factored
 from symbpg.bounds.context import Context, Fact, remembered
-from symbpg.bounds.facts import classical, envelopes, identities
+from symbpg.bounds.facts import classical, identities, intervals
 from symbpg.bounds.facts.instances import assumed
 from symbpg.bounds.facts.lemmas import Shows, cited
 from symbpg.bounds.facts.signs import (
@@ -68,7 +68,7 @@ def _classical(context: Context, gap: n.Term, seen: n.Term) -> Iterator[Fact]:
     for atom in found:
         yield from classical.about_integral(context, atom)
         yield from classical.about_terms(context, atom, gap)
-        yield from envelopes.about(context, atom)
+        yield from intervals.about(context, atom)
     has_sizes = any(algebra.absolute_of(part) is not None for part in gap.walk())
     yield from classical.about_pairs(context, [atom for atom in found if isinstance(atom, LINEAR)], has_sizes)
 

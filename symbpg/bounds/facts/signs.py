@@ -20,7 +20,7 @@ from symbpg.bounds.algebra import (
 from symbpg.bounds.context import Context, Fact, remembered
 from symbpg.bounds.facts.instances import assumed, values_for
 from symbpg.bounds.integrals import LINEAR, integral, opened
-from symbpg.bounds.reals import BY_CELLS, BY_LINEAR_PIECES
+from symbpg.bounds.solver import BY_CELLS, BY_LINEAR_PIECES
 from symbpg.terms import build, policies
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
@@ -30,8 +30,8 @@ from symbpg.terms.properties import (
     surely_converges,
 )
 from symbpg.terms.properties import is_positive as is_evidently_positive
+from symbpg.terms.quantities import is_probability
 from symbpg.terms.substitution import substitute
-from symbpg.terms.symbols import is_probability
 
 Signs = frozenset[int]
 ANY, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({-1})

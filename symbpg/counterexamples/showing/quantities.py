@@ -15,8 +15,7 @@ from symbpg.exact.world import World
 from symbpg.notation import Eq, Policy, Pr, s, stationary, t, u, visitation, x
 from symbpg.notation.episode import StateAt
 from symbpg.notation.tables import OfPolicy
-from symbpg.terms.conditions import where_items
-from symbpg.terms.lowering import lower_claim
+from symbpg.terms.lowering import lower_claim, where_items
 
 WORK = 20_000
 MOST_ACTIONS = 4

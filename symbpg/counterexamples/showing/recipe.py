@@ -18,11 +18,10 @@ from symbpg.exact.world import Axes, FunctionPoint, World
 from symbpg.models import MDP, Softmax
 from symbpg.notation.restrictions import Restriction
 from symbpg.terms import nodes
-from symbpg.terms.conditions import where_items
+from symbpg.terms.lowering import Translator, where_items
 from symbpg.terms.nodes import GAMMA, PI
 from symbpg.terms.raising import to_notation
 from symbpg.terms.statement import Relation, Statement
-from symbpg.terms.translation import Translator
 
 _TABULAR = notation.softmax(lambda u, x: notation.theta[x, u])
 

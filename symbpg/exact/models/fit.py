@@ -10,8 +10,8 @@ from symbpg.errors import ModelError, NotationError, RangeError
 from symbpg.models import MDP
 from symbpg.notation import variables
 from symbpg.terms import nodes as n
+from symbpg.terms.quantities import TABLE
 from symbpg.terms.statement import Scope
-from symbpg.terms.symbols import TABLE
 
 _VARIABLES = (variables.IndexSymbol, variables.StateSymbol, variables.ActionSymbol)
 

@@ -1,0 +1,97 @@
+"""Whether monomials cancel: for each shape and each value of its parameters, the coefficients must sum to 0."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from fractions import Fraction
+
+from symbpg.errors import UnsupportedError
+from symbpg.prover.comparing.convergence import converges
+from symbpg.prover.comparing.factorials import cancels
+from symbpg.prover.comparing.shapes import Parameters, shape_of
+from symbpg.prover.comparing.summation import closed_form
+from symbpg.prover.forms.atoms import Atom, index_names
+from symbpg.prover.forms.context import Context
+from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.monomials import Monomial, Polynomial, Region, of_scalar
+from symbpg.terms.affine import Affine
+
+Like = list[tuple[Monomial, list[Parameters]]]
+
+WIDEST_THIN_CELL = 6
+PARAMETER = "¶"
+
+
+def leftovers(polynomial: Polynomial, context: Context) -> Polynomial:
+    """The polynomial without the sets of like monomials that cancel."""
+    if context.session.infinite and not all(converges(m, context) for m in polynomial if m.sums):
+        raise UnsupportedError("an endless sum is not known to converge absolutely")
+    groups = like_monomials(polynomial, context)
+    return [monomial for like in groups if not _cancel(like, context) for monomial, _ in like]
+
+
+def like_monomials(polynomial: Polynomial, context: Context) -> list[Like]:
+    codes: dict[Hashable, int] = {}
+    groups: dict[Hashable, Like] = defaultdict(list)
+    for monomial in polynomial:
+        shape, readings = shape_of(with_divisors_as_factors(monomial), codes, context.session)
+        groups[shape].append((monomial, readings))
+    return list(groups.values())
+
+
+def with_divisors_as_factors(monomial: Monomial) -> Monomial:
+    """A sum of 1/k has no closed form, so unless a factor fixes k, 1/k is compared as a factor."""
+    divisors = [
+        (base, e.constant) for base, e in monomial.scalars.items() if isinstance(base, Affine) and e.constant < 0
+    ]
+    for base, exponent in divisors:
+        if base.names & set(monomial.sums).difference(*map(index_names, monomial.factors)):
+            monomial = monomial.times(of_scalar(base, -exponent))
+            monomial = monomial.with_factors([(Atom(Kind.NUMBER, None, (base,)), exponent)])
+    return monomial
+
+
+def _cancel(like: Like, context: Context) -> bool:
+    if len(like) == 1 and not any(isinstance(base, Affine) for base in like[0][0].scalars):
+        return False
+    by_region: dict[Region, Polynomial] = defaultdict(list)
+    try:
+        for monomial, readings in like:
+            share = with_divisors_as_factors(monomial).scaled(Fraction(1, len(readings)))
+            for piece in (piece for reading in readings for piece in coefficient(share, reading, context)):
+                by_region[piece.region].append(piece._replace(region=frozenset()))
+        regions = [region for region, pieces in by_region.items() if not cancels(pieces)]
+        return all(
+            _vanishes([piece for position in met for piece in by_region[regions[position]]], context.given(cell))
+            for cell, met in context.cells(regions)
+        )
+    except UnsupportedError:
+        return False
+
+
+def coefficient(monomial: Monomial, parameters: Parameters, context: Context) -> Polynomial:
+    """The weight that the monomial gives its shape when the parameters have the values ¶0, ¶1, ..."""
+    context.session.spend(6 + 3 * len(parameters))
+    gaps = [parameter - Affine.of(f"{PARAMETER}{position}") for position, parameter in enumerate(parameters)]
+    factorials = {atom: n for atom, n in monomial.factors.items() if atom.kind is Kind.FACTORIAL}
+    pinned = monomial._replace(factors=factorials, variables=frozenset()).within([*gaps, *(-gap for gap in gaps)])
+    return [piece for tidied in context.tidy(pinned) for piece in closed_form(tidied, context)]
+
+
+def _vanishes(pieces: Polynomial, cell: Context) -> bool:
+    """Whether scalars sum to 0 at each point of the cell. In a thin cell they may do so without doing so formally."""
+    cell.session.spend(2 * len(pieces))
+    if cancels(pieces) or cell.excludes([]):
+        return True
+    for width in range(WIDEST_THIN_CELL):
+        for bound in sorted(cell.region):
+            index = next((name for name, coefficient in bound.coefficients if abs(coefficient) == 1), None)
+            if index is not None and cell.implies(-bound + width):
+                slices = (bound - value for value in range(width + 1))
+                solutions = ({index: Affine.of(index) - zero * zero.coefficient(index)} for zero in slices)
+                return all(_vanishes_at(pieces, cell, solution) for solution in solutions)
+    return False
+
+
+def _vanishes_at(pieces: Polynomial, cell: Context, values: dict[str, Affine]) -> bool:
+    narrowed = cell._replace(region=frozenset(bound.substitute(values) for bound in cell.region))
+    return narrowed.excludes([]) or _vanishes([piece.reindexed(values) for piece in pieces], narrowed)

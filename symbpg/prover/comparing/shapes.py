@@ -1,0 +1,84 @@
+"""A monomial's factors up to the names of its variables, with their index expressions taken out as parameters."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from symbpg.prover.forms.atoms import Atom, Exponent, Item, Read, Span, Var, index_names, times_of
+from symbpg.prover.forms.context import Session
+from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.monomials import Monomial
+from symbpg.terms.affine import Affine
+
+Parameters = tuple[Affine, ...]
+
+MOST_COPIES = 4
+
+
+class _Node(NamedTuple):
+    code: int
+    variables: tuple[Var, ...]
+    parameters: Parameters
+
+
+class _Listing(NamedTuple):
+    """One way to list some of the nodes."""
+
+    seen: tuple[Var, ...]
+    parameters: Parameters
+    remaining: tuple[int, ...]
+
+
+def shape_of(monomial: Monomial, codes: dict[Hashable, int], session: Session) -> tuple[Hashable, list[Parameters]]:
+    """Monomials of one shape, under the same `codes`, have equal factors whenever they have equal parameters.
+
+    A symmetric shape can be read in several ways, and each gives the parameters in its own order.
+    """
+    factors = ((atom, n) for atom, n in monomial.factors.items() if atom.kind is not Kind.FACTORIAL)
+    nodes = [node for atom, n in factors for node in _nodes(atom, n, monomial, codes)]
+    listings = [_Listing((), (), tuple(range(len(nodes))))]
+    shape = []
+    for _ in nodes:
+        session.spend(1 + len(listings) * len(listings[0].remaining) // 4 + len(listings) // 2)
+        choices = [(_rank(nodes[p], listing.seen), listing, p) for listing in listings for p in listing.remaining]
+        shape.append(best := min(rank for rank, _, _ in choices))
+        listings = list(dict.fromkeys(_extend(listing, p, nodes[p]) for rank, listing, p in choices if rank == best))
+    unread = sorted(variable.sort for variable in monomial.variables.difference(listings[0].seen))
+    return (tuple(shape), tuple(unread)), list(dict.fromkeys(listing.parameters for listing in listings))
+
+
+def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hashable, int]) -> list[_Node]:
+    if atom.kind is Kind.NUMBER and exponent % 1 and index_names(atom).isdisjoint(monomial.sums):
+        # With parameters, √N·√(N - 1)·√k·√(N - k) could be read in 24 ways.
+        return [_Node(codes.setdefault((atom, exponent), len(codes)), (), ())]
+    variables: dict[Var, int] = {}
+    parameters: list[Affine] = []
+
+    def outline(item: Item) -> Hashable:
+        if isinstance(item, Atom):
+            return item.kind, item.name, tuple(map(outline, item.args))
+        if isinstance(item, Var):
+            return (item.sort, variables.setdefault(item, len(variables))) if item in monomial.variables else item
+        parameters.extend(times_of(item))
+        if isinstance(item, Read | Span):
+            return item.path.name, item.path.rollout is None, item.path.prompt is None, getattr(item, "sort", None)
+        return None
+
+    pattern, copies = outline(atom), 1
+    if parameters and exponent in range(2, MOST_COPIES + 1):
+        # r[k]·r[j] must have the shape of r[t]², which it equals where k = j = t.
+        copies, exponent = int(exponent), 1
+    return [_Node(codes.setdefault((pattern, exponent), len(codes)), tuple(variables), tuple(parameters))] * copies
+
+
+def _rank(node: _Node, seen: tuple[Var, ...]) -> tuple[bool, int, tuple[int, ...]]:
+    """Nodes that touch what is listed come first, which leaves few ties."""
+    places = tuple([seen.index(variable) if variable in seen else -1 for variable in node.variables])
+    return max(places, default=0) < 0, node.code, places
+
+
+def _extend(listing: _Listing, position: int, node: _Node) -> _Listing:
+    return _Listing(
+        listing.seen + tuple([variable for variable in node.variables if variable not in listing.seen]),
+        listing.parameters + node.parameters,
+        tuple([other for other in listing.remaining if other != position]),
+    )

@@ -1,0 +1,242 @@
+"""What one proof knows, and what it may still spend."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from symbpg.errors import LimitError
+from symbpg.notation.restrictions import Restriction
+from symbpg.prover.forms.atoms import Atom, Item, Label, Path, Read, Var
+from symbpg.prover.forms.constants import Constants
+from symbpg.prover.forms.kinds import PolicyName, Sort
+from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, Region
+from symbpg.prover.forms.policies import Policies
+from symbpg.terms.affine import Affine
+from symbpg.terms.derivative import differentiate
+from symbpg.terms.nodes import Product, Term, Variable
+from symbpg.terms.regions import is_empty
+from symbpg.terms.statement import Hypothesis
+from symbpg.terms.substitution import substitute
+
+
+class Definition(NamedTuple):
+    """A polynomial that is treated as one function, of its variables, then its indices, then its window."""
+
+    body: Polynomial
+    variables: tuple[Var, ...]
+    indices: tuple[str, ...]
+    window: Atom | None
+    """The part of the episode that the body reads in other ways than through `variables`."""
+
+
+class Binding(NamedTuple):
+    """Values for the variables of a hypothesis, by their names."""
+
+    items: Mapping[str, Item] = {}
+    indices: Mapping[str, Affine] = {}
+    path: Path | None = None
+    """The episode at which one that holds on every episode is read."""
+
+
+class Fact(NamedTuple):
+    """A polynomial that is 0 at all values of its variables."""
+
+    pivots: Polynomial
+    """Monomials whose presence makes it worth using. `hypotheses.matching` says how they write its variables."""
+    variables: tuple[Variable, ...]
+    at: Callable[[Binding, Context], Polynomial]
+    every_episode: bool = False
+    is_costly: bool = False
+    """Then it is matched with the claim's own monomials only, not with those of other instances."""
+
+
+class Substitution(NamedTuple):
+    """A hypothesis that gives the value of one quantity."""
+
+    quantity: Term
+    value: Term
+    hypothesis: Hypothesis
+
+
+class Subject(NamedTuple):
+    """A reward that is 0 or 1 on every episode."""
+
+    term: Term
+    value: Polynomial
+    """On `EPISODE`."""
+
+
+@dataclass
+class Budget:
+    limit: int
+    spent: int = 0
+    rules: set[str] = field(default_factory=set)
+    """The names of the rules and refinements that it was spent on."""
+
+
+@dataclass
+class Session:
+    budget: Budget
+    infinite: bool
+    restrictions: frozenset[Restriction]
+    solved: Mapping[Term, Term]
+    """The constants that the claim's conditions solve for. Every term has their values put in."""
+    constants: Constants
+    policies: Policies
+    shared_start: bool
+    episodes_are_possible: bool
+    """False if `over=` may join pieces that cannot follow one another."""
+    keeps_weights: bool
+    """False if the claim divides by something random that could cancel the numerator of a conditional mean."""
+    nests_scores: bool = False
+    """Whether the claim has an endless sum of scores inside another endless sum."""
+    products: Sequence[Product] = ()
+    """Those that the claim has."""
+    substitutions: Sequence[Substitution] = ()
+    facts: list[Fact] = field(default_factory=list)
+    episode_facts: list[Fact] = field(default_factory=list)
+    """Those that hold on every episode, and rewrite the integrand of each mean."""
+    abbreviations: Mapping[Term, Term] = field(default_factory=dict)
+    """Constants that equal a quantity at the present θ, and so may be replaced only once gradients are taken."""
+    subject: Subject | None = None
+    """If there is one, it is kept as an atom, and groups are summed by how many of their rollouts pass."""
+    fixed: Mapping[str, Affine] = field(default_factory=dict)
+    """The indices that the claim fixes at a number."""
+    labels: dict[Label, None] = field(default_factory=dict)
+    definitions: list[Definition] = field(default_factory=list)
+    arguments: dict[Hashable, tuple[Polynomial, Context]] = field(default_factory=dict)
+    """The arguments of the nonlinear functions that have been met."""
+    nonzero: set[Atom] = field(default_factory=set)
+    """Divisors that the claim evaluates at each of its points."""
+    nonzero_indices: set[Affine] = field(default_factory=set)
+    """Those of them that are index expressions."""
+    unichains: set[PolicyName] = field(default_factory=set)
+    """Policies whose long run the claim evaluates at each of its points."""
+    signs: dict[Atom, frozenset[int]] = field(default_factory=dict)
+    """The signs that the claim's conditions leave possible."""
+    serial: Iterator[int] = field(default_factory=itertools.count)
+    convergence: dict[Hashable, bool] = field(default_factory=dict)
+    emptiness: dict[Region, bool] = field(default_factory=dict)
+
+    def spend(self, work: int) -> None:
+        self.budget.spent += work
+        if self.budget.spent > self.budget.limit:
+            raise LimitError(f"the work passed the budget of {self.budget.limit:,}")
+
+    def use(self, rule: str) -> None:
+        self.budget.rules.add(rule)
+
+    def fresh(self, name: str) -> str:
+        """No variable of a term may have the mark §."""
+        return f"{name.partition('§')[0]}§{next(self.serial)}"
+
+    def variable(self, sort: Sort) -> Var:
+        return Var(self.fresh(""), sort)
+
+    def prepared(self, term: Term) -> Term:
+        """Without gradients, and without the constants that are solved for."""
+        differentiated = differentiate(term, self.infinite)
+        known = {**self.solved, **self.abbreviations}
+        return substitute(differentiated, known) if known else differentiated
+
+
+EPISODE = Path("episode")
+"""The one that a random claim is read on."""
+ANY_START = Read(Path("start"), Sort.STATE, Affine())
+"""Each start that can happen."""
+
+
+class Context(NamedTuple):
+    """A place in a claim. What is computed there needs to be right only in `region`, and where the claim is defined."""
+
+    session: Session
+    region: Region
+    indices: dict[str, Affine]
+    variables: Mapping[str, Item] = {}
+    path: Path = EPISODE
+    certain: bool = True
+    """Whether the claim evaluates this place at each of its points."""
+    is_thorough: bool = False
+    """Whether hypotheses and the formulas of policies are also used inside nonlinear functions."""
+    ended: Mapping[Item, bool] = {}
+    """For some states, whether they are terminal."""
+    suspended: tuple[Hypothesis, ...] = ()
+    """The hypotheses that are being expanded, and so must not be substituted."""
+
+    def given(self, constraints: Iterable[Affine]) -> Context:
+        region = self.region.union(constraints)
+        return self if len(region) == len(self.region) else self._replace(region=region, certain=False)
+
+    def at(self, binding: Binding) -> Context:
+        """For a term from elsewhere in the claim, which sees none of the variables that are bound here."""
+        indices = {**self.session.fixed, **binding.indices}
+        return self._replace(indices=indices, variables=binding.items, path=binding.path or EPISODE, certain=False)
+
+    def binds_any(self, variables: Iterable[Variable]) -> bool:
+        """Whether one of them does not have the claim's own value here."""
+        moved = (name for name, value in self.indices.items() if value != self.session.fixed.get(name))
+        bound = {*self.variables, *moved}
+        return any(variable.name in bound for variable in variables)
+
+    def binding(self, name: str, item: Item) -> Context:
+        return self._replace(variables={**self.variables, name: item})
+
+    def excludes(self, constraints: Iterable[Affine]) -> bool:
+        region, known = self.region.union(constraints), self.session.emptiness
+        if region not in known:
+            self.session.spend(len(region))
+            known[region] = is_empty(region)
+        return known[region]
+
+    def implies(self, constraint: Affine) -> bool:
+        if not constraint.coefficients:
+            return constraint.constant >= 0
+        return constraint in self.region or self.excludes([-constraint - 1])
+
+    def multiply(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        self.session.spend(2 * len(left) * len(right))
+        return [first.times(second) for first in left for second in right]
+
+    def product(self, factors: Iterable[Polynomial]) -> Polynomial:
+        """Stops at a factor 0, so that the rest need not be within the rules."""
+        result = [UNIT]
+        for factor in factors:
+            if not (result := self.multiply(result, factor)):
+                break
+        return result
+
+    def renamed(self, monomial: Monomial) -> Monomial:
+        """A copy with bound names of its own."""
+        variables = {old: self.session.variable(old.sort) for old in monomial.variables}
+        sums = {old: self.session.fresh(old) for old in monomial.sums}
+        copy = monomial.replaced(variables).reindexed({old: Affine.of(new) for old, new in sums.items()})
+        return copy._replace(variables=frozenset(variables.values()), sums=tuple(sums.values()))
+
+    def tidy(self, monomial: Monomial) -> Polynomial:
+        """The monomial without the sums that an equation settles, or nothing if it is evidently 0."""
+        for index in monomial.sums:
+            for bound in monomial.region:
+                if bound.coefficient(index) == 1 and -bound in monomial.region:
+                    return self.tidy(monomial.reindexed({index: Affine.of(index) - bound}))
+        return [monomial] if monomial.coefficient and not self.excludes(monomial.region) else []
+
+    def cells(self, regions: Sequence[Region]) -> Iterator[tuple[Region, list[int]]]:
+        """Cuts this region into cells, each with the positions of the `regions` that hold it. The others miss it."""
+        pending: list[tuple[Region, list[int]]] = [(frozenset(), list(range(len(regions))))]
+        while pending:
+            cell, candidates = pending.pop()
+            self.session.spend(len(candidates))
+            here = self.given(cell)
+            met = [position for position in candidates if not here.excludes(regions[position])]
+            cut = next((c for position in met for c in sorted(regions[position]) if not here.implies(c)), None)
+            if cut is None:
+                yield cell, met
+            else:
+                pending += [(cell | {-cut - 1}, met), (cell | {cut}, met)]
+
+
+Expand: TypeAlias = Callable[[Term, Context], Polynomial]
+"""`expansion.expand`, for the modules that it calls."""

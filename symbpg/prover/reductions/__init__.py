@@ -1,0 +1,1 @@
+"""Easier statements that imply the one to be proved."""

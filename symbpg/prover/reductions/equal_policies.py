@@ -1,0 +1,44 @@
+"""Policies whose formulas are equal are one policy, as two softmaxes are whose logits differ by a constant."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from symbpg.prover.forms.policies import is_smooth
+from symbpg.terms import nodes as n
+from symbpg.terms.policies import policies_in
+from symbpg.terms.properties import depends_on_theta
+from symbpg.terms.statement import Hypothesis, Statement
+
+
+class Coincidence(NamedTuple):
+    premise: Statement
+    kept: n.Policy
+    dropped: n.Policy
+
+
+def coincidences(statement: Statement) -> Iterator[Coincidence]:
+    """Each premise assumes only what holds for every θ, so that the policies have equal derivatives too."""
+    u, x = n.ActionVariable("u°°"), n.StateVariable("x°°")
+    lasting = tuple(h for h in statement.scope.hypotheses if not isinstance(h, Hypothesis) or _is_lasting(h))
+    scope = replace(statement.scope, variables=(*statement.scope.variables, u, x), hypotheses=lasting)
+    policies = [policy for policy in policies_in((statement.lhs, statement.rhs)) if is_smooth(policy)]
+    for kept, dropped in itertools.combinations(policies, 2):
+        if dropped.formula is not None and not (kept.free_variables or dropped.free_variables):
+            entries = (n.PolicyProbability(policy, u, x) for policy in (kept, dropped))
+            yield Coincidence(Statement(next(entries), next(entries), scope), kept, dropped)
+
+
+def _is_lasting(hypothesis: Hypothesis) -> bool:
+    parts = (part for part in hypothesis.condition.walk() if not isinstance(part, n.Indicator))
+    return hypothesis.every_theta or not any(map(depends_on_theta, parts))
+
+
+def merged(statement: Statement, coincidence: Coincidence) -> Statement:
+    def renamed(term: n.Term) -> n.Term:
+        if isinstance(term, n.Policy) and replace(term, frozen=False) == coincidence.dropped:
+            return replace(coincidence.kept, frozen=term.frozen)
+        return term.map(renamed) if term.children else term
+
+    return replace(statement, lhs=renamed(statement.lhs), rhs=renamed(statement.rhs))

@@ -1,0 +1,43 @@
+"""Sums, products and maxima."""
+
+from typing import Any
+
+from symbpg.errors import NotationError
+from symbpg.notation import operators, variables
+from symbpg.notation.printing import source
+from symbpg.terms import build
+from symbpg.terms import nodes as n
+from symbpg.terms.lowering.environment import STANDING, Place, free_symbol
+from symbpg.terms.lowering.ranges import Use
+
+
+def binder(place: Place, e: Any) -> n.Term:
+    variable = _bound_kind(e)(name := place.unused(e.variable.name))
+    scope = {"bound": {**place.bound, e.variable: variable}, "bound_names": (*place.bound_names, name)}
+    is_extreme = isinstance(e, operators.Maximum | operators.Minimum)
+    sign = build.negative if isinstance(e, operators.Minimum) else lambda term: term
+    if isinstance(variable, n.StateVariable | n.ActionVariable):
+        with place.inside(**scope):
+            return sign((n.GreatestOver if is_extreme else n.SumOver)(variable, sign(place.real(e.body, e))))
+    low, high = place.index(e.limits[0], e), place.upper_limit(e.limits[1], e)
+    if is_extreme and isinstance(high, n.Infinity):
+        raise NotationError(f"{source(e)} runs over an endless range, which need not have an extreme")
+    if is_extreme:
+        rule = f"a {e.spelling} needs at least one term"
+        place.uses.append(Use(e, (n.Indicator(low, "<=", high),), rule, place.enclosing, True, "may be empty"))
+    ends = () if isinstance(high, n.Infinity) else (n.Indicator(variable, "<=", high),)
+    kind = n.Greatest if is_extreme else n.Sum if isinstance(e, operators.Sum) else n.Product
+    with place.inside(**scope, enclosing=(*place.enclosing, n.Indicator(low, "<=", variable), *ends)):
+        return sign(kind(n.Index(name), low, high, sign(place.real(e.body, e))))
+
+
+def _bound_kind(e: Any) -> type[n.Variable]:
+    kinds: dict[Any, type[n.Variable]] = {variables.States: n.StateVariable, variables.Actions: n.ActionVariable}
+    kind, declared = kinds.get(e.limits[0], n.Index), free_symbol(e.variable)
+    if e.variable in STANDING or not isinstance(declared, kind | n.Constant):
+        raise NotationError(
+            f"in {source(e)}, {e.variable} cannot run over that range: write (t, lo, hi), (x, States) or (u, Actions)"
+        )
+    if kind is not n.Index and isinstance(e, operators.Product):
+        raise NotationError(f"{source(e)}: a Product runs over an index; for positive factors write exp(Sum(log(...)))")
+    return kind
