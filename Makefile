@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Compiling every module of SymPy and SciPy would take most of the installation's time.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+# So Python must keep what it compiles on first use.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: proofs test lint clean
 

@@ -15,6 +15,7 @@ from symbpg.cli.options import Command, macros_option, output_options, source_op
 from symbpg.errors import SymbpgError
 
 PACKAGE = Path(__file__).parents[1]
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -118,11 +119,11 @@ def render(
         from symbpg.cli.progress import waiting
         from symbpg.cli.sources import find_sources
         from symbpg.cli.workers import run_all
-        from symbpg.report.book import document_of
+        from symbpg.report.composing.chapters import document_of
+        from symbpg.report.composing.sections import Author
         from symbpg.report.console import write_rows
-        from symbpg.report.output import Output
         from symbpg.report.rows import exit_status
-        from symbpg.report.sections import Author
+        from symbpg.report.typesetting.output import Output
 
     output = Output(outputs, fragment, templates)
     job = RenderJob(find_sources(_with_shipped(paths, shipped)), macros, budget, author=Author(examples, proofs))
@@ -176,8 +177,8 @@ def declare(path: Path, macros: tuple[Path, ...]) -> None:
     They are declarations. To correct one, save them as NAME.symbpg beside the document, and edit that.
     """
     with _quick_imports():
+        from symbpg.characters import printable
         from symbpg.reader import declare_document
-        from symbpg.report.characters import printable
 
     click.echo(printable(declare_document(path, macros)).rstrip("\n"))
 
@@ -209,12 +210,13 @@ def copy(what: str, folder: Path | None) -> None:
 
 @contextmanager
 def _quick_imports() -> Iterator[None]:
-    """Modules are never garbage. Looking for some among them would take a sixth of a small check."""
+    """Keeps the garbage collector, which would take a sixth of the time, away from modules, and makes it run seldom."""
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         gc.enable()
 
 

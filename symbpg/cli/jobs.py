@@ -20,7 +20,7 @@ from symbpg.report.document import Section
 from symbpg.report.rows import Row, rows_of
 
 if TYPE_CHECKING:
-    from symbpg.report.sections import Author
+    from symbpg.report.composing.sections import Author
 
 
 @dataclass(frozen=True)

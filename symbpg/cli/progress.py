@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from symbpg.report.characters import printable
+from symbpg.characters import printable
 
 _QUIET_SECONDS = 0.5
 

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -74,33 +74,42 @@ def distinct(found: Iterable[tuple[Path, Outcome]]) -> Iterator[Outcome]:
 
 
 def outcomes(job: Job, paths: Iterable[Path]) -> Iterator[tuple[Path, Outcome]]:
-    waiting, started = deque(paths), deque[_Worker]()
-    progress = Progress(len(waiting))
+    unreported = deque(paths)
+    workers: dict[Path, _Worker] = {}
+    progress = Progress(len(unreported))
     try:
-        while waiting or started:
-            while waiting and sum(worker.running for worker in started) < available_cores():
-                started.append(_Worker(job, waiting.popleft()))
-            running = {worker.connection: worker for worker in started if worker.running}
-            progress.show(len(waiting) + len(running), started[0].path)
+        while unreported:
+            idle = available_cores() - sum(worker.running for worker in workers.values())
+            for path in _next_files(unreported, workers)[:idle] if idle else ():
+                workers[path] = _Worker(job, path)
+            running = {worker.connection: worker for worker in workers.values() if worker.running}
+            progress.show(len(unreported) - len(workers) + len(running), unreported[0])
             ready = wait(list(running), _POLL_SECONDS)
             for connection, worker in running.items():
                 if connection in ready:
                     worker.receive()
-            for item in _take_ready(started):
+            for item in _take_ready(unreported, workers):
                 progress.hide()
                 yield item
     finally:
-        for worker in started:
+        for worker in workers.values():
             worker.stop()
         progress.hide()
 
 
-def _take_ready(started: deque[_Worker]) -> Iterator[tuple[Path, Outcome]]:
-    while started and (started[0].outcomes or not started[0].running):
-        if started[0].outcomes:
-            yield started[0].path, started[0].outcomes.popleft()
-        else:
-            started.popleft()
+def _next_files(unreported: deque[Path], started: Container[Path]) -> list[Path]:
+    """The one that the output waits for, then the largest, so that no long file runs alone at the end."""
+    waiting = (path for path in unreported if path not in started)
+    return sorted(waiting, key=lambda path: (path != unreported[0], -path.stat().st_size if path.is_file() else 0))
+
+
+def _take_ready(unreported: deque[Path], workers: dict[Path, _Worker]) -> Iterator[tuple[Path, Outcome]]:
+    while unreported and (first := workers.get(unreported[0])):
+        while first.outcomes:
+            yield first.path, first.outcomes.popleft()
+        if first.running:
+            return
+        del workers[unreported.popleft()]
 
 
 def _work(job: Job, path: Path, sender: "Connection[Outcome | None, None]") -> None:

@@ -8,7 +8,7 @@ from textwrap import indent, shorten
 from rich.console import Console
 from rich.text import Text
 
-from symbpg.report.characters import printable
+from symbpg.characters import printable
 from symbpg.report.rows import Row, as_comment, brief_message, sign_of, tally
 
 _MARGIN = "    "

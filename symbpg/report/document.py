@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
-from symbpg.report.breaking import width
+from symbpg.report.typesetting.breaking import width
 
 if TYPE_CHECKING:
     from symbpg.models.diagram import Diagram
@@ -37,6 +38,11 @@ class Reference:
 
 
 Words: TypeAlias = tuple[str | Formula | Reference, ...]
+
+
+def listed(formulas: Iterable[Formula | str], last: str = ", ") -> Words:
+    parts = [part for formula in formulas for part in (", ", formula)][1:]
+    return (*parts[:-2], last, parts[-1]) if parts[1:] else tuple(parts)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from symbpg.checking import Claim, Derivation, Verdict
 from symbpg.checking.results import Place, Result, StepResult
-from symbpg.report.book import document_of
-from symbpg.report.output import Output, RenderError
-from symbpg.report.sections import Author
+from symbpg.report.composing.chapters import document_of
+from symbpg.report.composing.sections import Author
+from symbpg.report.typesetting.output import Output, RenderError
 
 Renderable: TypeAlias = Derivation | Claim | Result | Verdict
 

@@ -2,7 +2,7 @@ import pytest
 
 from symbpg.notation import *
 from symbpg.notation.printing import latex
-from symbpg.report.breaking import pieces
+from symbpg.report.typesetting.breaking import pieces
 
 MANY = sum(r[number] for number in range(80))
 

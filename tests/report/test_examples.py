@@ -4,7 +4,7 @@ import pytest
 
 from symbpg import MDP, Claim, Derivation
 from symbpg.notation import *
-from symbpg.report.sections import Author
+from symbpg.report.composing.sections import Author
 
 TO_GO = E(Sum(gamma**t * score(t) * G(t), (t, 0, T - 1)))
 

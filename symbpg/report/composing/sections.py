@@ -14,11 +14,22 @@ from symbpg.notation import named
 from symbpg.notation.printing import text
 from symbpg.notation.printing.definitions import definitions, parts_of
 from symbpg.notation.prose import Line, Prose
-from symbpg.report.document import Equation, Formula, Lemma, Passage, Reference, Refutation, Section, Step, Words
-from symbpg.report.examples import VARIABLES, example_of
+from symbpg.report.composing.examples import VARIABLES, example_of
+from symbpg.report.composing.wording import Wording, sign
+from symbpg.report.document import (
+    Equation,
+    Formula,
+    Lemma,
+    Passage,
+    Reference,
+    Refutation,
+    Section,
+    Step,
+    Words,
+    listed,
+)
 from symbpg.report.rows import as_comment, brief_message, status_label
-from symbpg.report.typed import typed_formula, words_with_mathematics
-from symbpg.report.wording import Wording, listed, sign
+from symbpg.report.typesetting.authors_latex import typed_formula, words_with_mathematics
 
 _LONGEST_INLINE = 100
 _UNEXPLAINED = "This was decided by writing both sides out in a normal form. No shorter argument was found."

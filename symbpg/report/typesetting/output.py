@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,11 @@ import jinja2
 from markupsafe import Markup
 
 from symbpg.errors import SymbpgError
+from symbpg.files import replace_files
 from symbpg.models import diagram
-from symbpg.report import html, tex
-from symbpg.report.document import Document, Words
+from symbpg.report.document import Document, Words, listed
 from symbpg.report.marker import MARKER, is_rendered
-from symbpg.report.wording import listed
+from symbpg.report.typesetting import html, tex
 
 _STOCK = (Path(__file__).with_name("templates"), Path(diagram.__file__).parent)
 _TEX_SECONDS = 600
@@ -65,7 +64,7 @@ class Output:
                 )
 
     def write(self, document: Document) -> None:
-        _replace({path: self._content(_format(path), document) for path in self.paths})
+        replace_files({path: self._content(_format(path), document) for path in self.paths})
 
     def _content(self, suffix: str, document: Document) -> bytes:
         if suffix == ".html":
@@ -156,20 +155,3 @@ def _run_tex(folder: Path, templates: Path | None) -> None:
         cause = re.search(r"^!.*(\n.*){0,5}", finished.stdout, re.MULTILINE)
         complaint = cause[0] if cause else finished.stdout[-600:]
         raise RenderError(f"TeX failed; render to .tex to see its input. It says:\n{complaint.strip()}")
-
-
-def _replace(contents: dict[Path, bytes]) -> None:
-    """No file is replaced until all are written."""
-    drafts = {}
-    try:
-        for path, content in contents.items():
-            target = Path(os.path.realpath(path))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_name(f".symbpg-{uuid.uuid4().hex}")
-            drafts[draft] = target
-            draft.write_bytes(content)
-        for draft, target in drafts.items():
-            draft.replace(target)
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)

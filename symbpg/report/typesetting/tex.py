@@ -10,10 +10,10 @@ from functools import cache
 from markupsafe import Markup
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
-from symbpg.report.breaking import pieces, width
-from symbpg.report.characters import printable
+from symbpg.characters import printable
 from symbpg.report.document import Formula, Reference
-from symbpg.report.typed import SIGNS
+from symbpg.report.typesetting.authors_latex import SIGNS
+from symbpg.report.typesetting.breaking import pieces, width
 
 _SPECIALS = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",

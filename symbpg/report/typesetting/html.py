@@ -6,9 +6,9 @@ from itertools import pairwise
 from markupsafe import Markup, escape
 from math_core import LatexToMathML
 
-from symbpg.report.breaking import Piece, pieces
-from symbpg.report.characters import printable
+from symbpg.characters import printable
 from symbpg.report.document import Formula, Reference
+from symbpg.report.typesetting.breaking import Piece, pieces
 
 _CONVERTER = LatexToMathML(continue_on_error=True)
 

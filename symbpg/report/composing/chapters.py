@@ -12,11 +12,22 @@ from pathlib import Path, PurePath
 from statistics import mode
 from typing import Any
 
-from symbpg.report.document import Chapter, Document, Example, Formula, Lemma, Reference, Section, Symbol, Table, Words
-from symbpg.report.glossary import RANK_OF_REWARDS
+from symbpg.report.composing.glossary import RANK_OF_REWARDS
+from symbpg.report.document import (
+    Chapter,
+    Document,
+    Example,
+    Formula,
+    Lemma,
+    Reference,
+    Section,
+    Symbol,
+    Table,
+    Words,
+    listed,
+)
 from symbpg.report.rows import tally
-from symbpg.report.typed import words_with_mathematics
-from symbpg.report.wording import listed
+from symbpg.report.typesetting.authors_latex import words_with_mathematics
 
 _LONGEST_LABEL = 48
 _LONGEST_TITLE = 80

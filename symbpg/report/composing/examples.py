@@ -18,8 +18,8 @@ from symbpg.notation import E, Eq, G, J, Sum, T, a, grad, indicator, pi, prompt,
 from symbpg.notation.printing import latex, text
 from symbpg.notation.prose import Line, Paragraph
 from symbpg.notation.variables import fresh
+from symbpg.report.composing.wording import Wording
 from symbpg.report.document import Example, Formula, Table, Words
-from symbpg.report.wording import Wording
 
 Episode = tuple[Any, ...]
 """s[0], a[0], r[0], ..., s[T]."""

@@ -8,8 +8,8 @@ from symbpg import Claim, Derivation, check, render
 from symbpg.checking.results import Place, Result, StepResult
 from symbpg.notation import *
 from symbpg.notation.printing import latex, text
-from symbpg.report.book import document_of
-from symbpg.report.sections import Author
+from symbpg.report.composing.chapters import document_of
+from symbpg.report.composing.sections import Author
 
 f, b = Function("f"), Function("b")
 TIMES = (t, 0, T - 1)

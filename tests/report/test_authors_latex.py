@@ -1,7 +1,7 @@
 import pytest
 
 from symbpg.report.document import Formula
-from symbpg.report.typed import typed_formula, words_with_mathematics
+from symbpg.report.typesetting.authors_latex import typed_formula, words_with_mathematics
 
 
 @pytest.mark.parametrize(

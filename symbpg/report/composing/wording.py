@@ -9,7 +9,7 @@ from symbpg.notation.episode import rewards_written_as
 from symbpg.notation.printing import latex
 from symbpg.notation.printing.definitions import without_horizon
 from symbpg.notation.prose import Line, Paragraph, Prose
-from symbpg.report import glossary
+from symbpg.report.composing import glossary
 from symbpg.report.document import Equation, Formula, Passage, Reference, Symbol, Table, Words
 from symbpg.report.rows import is_endless, sign_of
 
@@ -28,11 +28,6 @@ _SIGNS = {
 
 def sign(relation: str) -> Formula:
     return Formula(_SIGNS.get(sign_of(relation), sign_of(relation)))
-
-
-def listed(formulas: Iterable[Formula | str], last: str = ", ") -> Words:
-    parts = [part for formula in formulas for part in (", ", formula)][1:]
-    return (*parts[:-2], last, parts[-1]) if parts[1:] else tuple(parts)
 
 
 class Wording:

@@ -1,0 +1,1 @@
+"""From a `Document` to HTML, LaTeX or a PDF."""
