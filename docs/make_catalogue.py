@@ -66,7 +66,7 @@ the group's tokens, and `"horizon"` by N T.
 
 The libraries' numerical guards, such as a clamp of log-ratios to ±20, are left out. A token mean is over one group,
 except in REINFORCE++, which is about a whole batch. For another advantage, write `group_update(advantage)` or
-`group_loss(advantage)`, as [the guide](language-models.md) does.
+`group_loss(advantage)`, as [the guide](guides/design-an-estimator.md) does.
 """
 
 b, q, v = Function("b"), Function("q"), Function("v")
@@ -234,7 +234,7 @@ def page() -> str:
         (
             "Rewards of 0 or 1",
             "On a prompt with pass rate p, the mean update is w(p) ∇p. Each w is derived and proved by\n"
-            "[`analyse_update`](language-models.md). `pass_at_k_value(K)` estimates pass@K itself.",
+            "[`analyse_update`](analysis.md#the-weight-on-a-pass-rate). `pass_at_k_value(K)` estimates pass@K itself.",
             ("w(p)", "For large N", "Which ascends"),
             map(_pass_rate_row, PASS_RATES),
         ),

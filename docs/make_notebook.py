@@ -1,14 +1,17 @@
-"""Writes docs/tutorial.ipynb from docs/tutorial.md."""
+"""Writes the guide to designing an estimator as a notebook: `python docs/make_notebook.py`."""
 
 import json
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).with_name("tutorial.md")
+PAGE = Path(__file__).parent / "guides" / "design-an-estimator.md"
+NOTEBOOK = PAGE.with_suffix(".ipynb")
 
 
 def notebook() -> str:
-    pieces = re.split(r"^```python\n(.*?)^```\n", PAGE.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    # The cells print their own output.
+    text = re.sub(r"^```text\n.*?^```\n", "", PAGE.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    pieces = re.split(r"^```python\n(.*?)^```\n", text, flags=re.DOTALL | re.MULTILINE)
     kinds = [{"cell_type": "markdown"}, {"cell_type": "code", "execution_count": None, "outputs": []}]
     cells = [
         {**kinds[number % 2], "id": f"cell-{number}", "metadata": {}, "source": piece.strip().splitlines(keepends=True)}
@@ -20,4 +23,4 @@ def notebook() -> str:
 
 
 if __name__ == "__main__":
-    PAGE.with_suffix(".ipynb").write_text(notebook(), encoding="utf-8")
+    NOTEBOOK.write_text(notebook(), encoding="utf-8")
