@@ -339,7 +339,7 @@ def _bound(term: n.Binder | n.Expect) -> Factored:
     else:
         variable = fresh_variable(term.variable, term)
         limits = tuple(map(canonical, term.limits))
-        term = type(term)(variable, *limits, substitute(term.body, {term.variable: variable}))  # type: ignore[call-arg]
+        term = type(term)(variable, *limits, substitute(term.body, {term.variable: variable}))
     coefficient, powers = factored(term.body)
     if isinstance(term, n.Sum | n.SumOver | n.Expect):
         outside = Factored(coefficient, tuple(item for item in powers if _may_leave(product([item]), term)))

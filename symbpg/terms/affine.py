@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from symbpg.terms import build
 from symbpg.terms.nodes import Add, Extremum, Index, Indicator, Mul, Number, Term
@@ -13,8 +13,7 @@ from symbpg.terms.nodes import Add, Extremum, Index, Indicator, Mul, Number, Ter
 COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Affine:
+class Affine(NamedTuple):
     """Σ coefficient·name + constant. As a constraint, it says that this is at least 0."""
 
     coefficients: tuple[tuple[str, int], ...] = ()
@@ -44,7 +43,7 @@ class Affine:
             replaced, Affine(tuple([item for item in self.coefficients if item[0] not in values]), self.constant)
         )
 
-    def __add__(self, other: Affine | int) -> Affine:
+    def __add__(self, other: Affine | int) -> Affine:  # type: ignore[override]
         if isinstance(other, int):
             return Affine(self.coefficients, self.constant + other)
         if not other.coefficients or not self.coefficients:
@@ -54,12 +53,15 @@ class Affine:
             total[name] = total.get(name, 0) + coefficient
         return Affine(tuple(sorted([item for item in total.items() if item[1]])), self.constant + other.constant)
 
-    def __mul__(self, factor: int) -> Affine:
+    def __mul__(self, factor: int) -> Affine:  # type: ignore[override]
         scaled = tuple([(name, coefficient * factor) for name, coefficient in self.coefficients]) if factor else ()
         return Affine(scaled, self.constant * factor)
 
+    def __rmul__(self, factor: int) -> Affine:  # type: ignore[override]
+        return self * factor
+
     def __neg__(self) -> Affine:
-        return self * -1
+        return Affine(tuple([(name, -coefficient) for name, coefficient in self.coefficients]), -self.constant)
 
     def __sub__(self, other: Affine | int) -> Affine:
         return self + -other

@@ -19,21 +19,18 @@ every place that a new node must reach.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias, TypeVar, cast, dataclass_transform
+from itertools import chain
+from typing import Any, Literal, Self, TypeAlias, cast, dataclass_transform
 
 from symbpg.errors import UnsupportedError
-
-NodeClass = TypeVar("NodeClass", bound=type)
+from symbpg.terms.interning import Interned, SomeClass, cached, record
 
 
 @dataclass_transform(frozen_default=True)
-def node(cls: NodeClass) -> NodeClass:
-    dataclass(frozen=True, eq=False)(cls)
-    return cls
+def node(cls: SomeClass) -> SomeClass:
+    return record(cls)
 
 
 class Sort(Enum):
@@ -47,58 +44,38 @@ class Sort(Enum):
     LAW = "law"
 
 
-class Term:
-    """Compared and hashed by structure."""
+class Term(Interned):
+    """Terms with the same structure are one object."""
 
     __match_args__: tuple[str, ...] = ()
-
-    @cached_property
-    def fields(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self.__match_args__)
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((type(self).__name__, self.fields))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        if self is other:
-            return True
-        return type(other) is type(self) and self._hash == other._hash and self.fields == other.fields
-
-    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
-        # The cached hash of a string is not valid in another process.
-        return type(self), self.fields
 
     @property
     def sort(self) -> Sort:
         return Sort.REAL
 
-    @cached_property
+    @cached
     def children(self) -> tuple[Term, ...]:
-        flat = (item for field in self.fields for item in (field if isinstance(field, tuple) else (field,)))
-        return tuple(item for item in flat if isinstance(item, Term))
+        flat = [item for field in self.fields for item in (field if isinstance(field, tuple) else (field,))]
+        return tuple([item for item in flat if isinstance(item, Term)])
 
     def map(self, change: Callable[[Term], Term]) -> Self:
         """This node with `change` applied to each child, a binder's own variable included."""
 
-        def visit(field: Any) -> Any:
-            if isinstance(field, tuple):
-                return tuple(visit(item) for item in field)
-            return change(field) if isinstance(field, Term) else field
-
-        return type(self)(*map(visit, self.fields))
+        fields = tuple([_changed(field, change) for field in self.fields])
+        return self if fields == self.fields else type(self)(*fields)
 
     def walk(self) -> Iterator[Term]:
         """This node and everything below it."""
-        pending: list[Term] = [self]
-        while pending:
-            yield (term := pending.pop())
-            pending.extend(reversed(term.children))
+        return chain((self,), self._descendants)
 
-    @cached_property
+    @cached
+    def _descendants(self) -> tuple[Term, ...]:
+        found: list[Term] = []
+        for child in self.children:
+            found += (child, *child._descendants)
+        return tuple(found)
+
+    @cached
     def free_variables(self) -> frozenset[Variable]:
         """The unbound variables, `T`, `N` and `M` included where they are written."""
         if isinstance(self, Variable):
@@ -109,14 +86,14 @@ class Term:
         below = frozenset().union(*(child.free_variables for child in self.children))
         return below - {POLICY_ACTION, POLICY_STATE} if isinstance(self, Policy) else below
 
-    @cached_property
+    @cached
     def is_random(self) -> bool:
         """Whether the value may depend on the current episode, group or batch."""
         if isinstance(self, Expect):
             return self.body.is_random if isinstance(self.law, Redraw) else bool(self.law.held)
         return isinstance(self, EpisodeVariable | Rollout | Prompt) or any(child.is_random for child in self.children)
 
-    @cached_property
+    @cached
     def reads_group(self) -> bool:
         """Whether it has a `Rollout` outside every `Prompt` and `Expect` of its own (or among what one is given)."""
         if isinstance(self, Prompt):
@@ -124,11 +101,17 @@ class Term:
         parts = self.law.held if isinstance(self, Expect) else self.children
         return isinstance(self, Rollout) or any(part.reads_group for part in parts)
 
-    @cached_property
+    @cached
     def reads_batch(self) -> bool:
         """The same for a `Prompt`."""
         parts = self.law.held if isinstance(self, Expect) else self.children
         return isinstance(self, Prompt) or any(part.reads_batch for part in parts)
+
+
+def _changed(field: Any, change: Callable[[Term], Term]) -> Any:
+    if isinstance(field, Term):
+        return change(field)
+    return tuple([_changed(item, change) for item in field]) if isinstance(field, tuple) else field
 
 
 # Leaves
@@ -354,7 +337,7 @@ class Prompt(Term):
 
 
 class Quantity(Term):
-    @cached_property
+    @cached
     def places(self) -> tuple[Term, ...]:
         """Where it is read: its children without its policy and directions."""
         return tuple(child for child in self.children if child.sort not in (Sort.POLICY, Sort.DIRECTION))

@@ -64,4 +64,4 @@ def _renamed(term: Term) -> tuple[Term, int]:
         return term.map(renamed), height
     variable = type(term.variable)(f"{term.variable.sort.name[0].lower()}°{height}°")
     body = substitute(renamed(term.body), {term.variable: variable})
-    return type(term)(variable, *map(renamed, term.limits), body), height + 1  # type: ignore[call-arg]
+    return type(term)(variable, *map(renamed, term.limits), body), height + 1
