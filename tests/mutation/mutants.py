@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 OPERATORS = {
     ast.Add: ast.Sub,
@@ -32,6 +33,13 @@ FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any"}
 CONTEXT = 20
 
 
+class Probe(NamedTuple):
+    """A test can notice a mutant only if it evaluates this node and, where a truth is given, finds that."""
+
+    node: ast.AST
+    truth: bool | None = None
+
+
 @dataclass(frozen=True)
 class Mutant:
     name: str
@@ -39,30 +47,29 @@ class Mutant:
     tree: ast.Module
     node: ast.AST
     replacement: ast.AST
-    lines: range
-    """A test that runs none of these cannot notice the change."""
+    probe: Probe
 
-    def code(self):
-        """The mutated module, compiled."""
+    def changed_tree(self):
         replacement = copy.deepcopy(self.replacement)
         if isinstance(replacement, ast.Pass) and "super()" in ast.unparse(self.node):
             # A method has a closure only if it names super, and its new code must fit that closure.
             replacement = ast.Expr(ast.Name("super", ast.Load()))
         # The copy takes the replacement for the node's own copy.
-        tree = copy.deepcopy(self.tree, {id(self.node): replacement})
-        return compile(ast.fix_missing_locations(tree), str(self.path), "exec")
+        return copy.deepcopy(self.tree, {id(self.node): replacement})
 
 
 def mutants(path, label):
     source = path.read_text()
     tree, lines, seen = ast.parse(source), source.encode().splitlines(), Counter()
+    patterns = (node for node in ast.walk(tree) if isinstance(node, ast.pattern))
+    in_patterns = {part for pattern in patterns for part in ast.walk(pattern)}
     for function, statement, parent in _sites(tree):
-        for node, replacement in _changes(parent):
+        for node, replacement, *probes in _changes(parent):
             name = f"{label} {function}: {_describe(node, replacement, lines)}"
             seen[name] += 1
-            span = node if hasattr(statement, "body") or isinstance(statement, ast.Match) else statement
             name += f" #{seen[name]}" if seen[name] > 1 else ""
-            yield Mutant(name, path, tree, node, replacement, range(span.lineno, span.end_lineno + 1))
+            probe = probes[0] if probes else Probe(statement if node in in_patterns else node)
+            yield Mutant(name, path, tree, node, replacement, probe)
 
 
 def _sites(node, function="", statement=None):
@@ -86,17 +93,20 @@ def _sites(node, function="", statement=None):
 
 
 def _changes(node):
-    """Pairs of this node, or a child of it, and what to put there."""
+    """This node or a child of it, what to put there, and a probe if to reach it is not enough."""
     match node:
         case ast.BinOp(op=op) | ast.AugAssign(op=op) if type(op) in OPERATORS and not _is_union(node):
             yield node, _with(node, op=OPERATORS[type(op)]())
         case ast.Compare(ops=ops):
             for place, op in enumerate(ops):
                 yield node, _with(node, ops=[*ops[:place], OPERATORS[type(op)](), *ops[place + 1 :]])
-        case ast.BoolOp(values=values):
+        case ast.BoolOp(op=op, values=values):
             for dropped in values:
                 kept = [value for value in values if value is not dropped]
-                yield node, _with(node, values=kept) if len(kept) > 1 else kept[0]
+                # The last operand may be a default, as in `x or ()`, which matters whatever its truth.
+                always_matters = _binds(dropped) or (dropped is values[-1] and not _is_condition(dropped))
+                probe = Probe(dropped, None if always_matters else isinstance(op, ast.Or))
+                yield node, _with(node, values=kept) if len(kept) > 1 else kept[0], probe
         case ast.UnaryOp(operand=operand):
             yield node, operand
         case ast.Constant(value=bool(value)):
@@ -106,14 +116,14 @@ def _changes(node):
         case ast.Name(id=name) if name in FUNCTIONS:
             yield node, _with(node, id=FUNCTIONS[name])
         case ast.If(test=test):
-            yield test, _forced(test, False)
-        case ast.IfExp(body=body, orelse=orelse):
-            yield node, body
-            yield node, orelse
+            yield test, _forced(test, False), Probe(test, True)
+        case ast.IfExp(test=test, body=body, orelse=orelse):
+            yield node, body, Probe(test, None if _binds(test) else False)
+            yield node, orelse, Probe(test, True)
         case ast.comprehension(ifs=tests):
-            yield from ((test, _forced(test, True)) for test in tests)
+            yield from ((test, _forced(test, True), Probe(test, False)) for test in tests)
         case ast.match_case(guard=ast.expr() as guard):
-            yield guard, _forced(guard, True)
+            yield guard, _forced(guard, True), Probe(guard, False)
         case ast.Continue():
             yield node, ast.Break()
         case ast.Break() | ast.Expr(value=ast.Call() | ast.Yield() | ast.YieldFrom()):
@@ -126,9 +136,24 @@ def _is_union(node):
     return isinstance(node.op, ast.BitOr) and (last[0].isupper() or last in ("int", "float", "fmpq", "tuple"))
 
 
+def _binds(node):
+    return any(isinstance(part, ast.NamedExpr) for part in ast.walk(node))
+
+
+def _is_condition(node):
+    match node:
+        case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.BoolOp(values=values):
+            return all(map(_is_condition, values))
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) | ast.Name(id=name) | ast.Attribute(attr=name):
+            return name.lstrip("_").startswith(("is", "has_", "any", "all"))
+    return False
+
+
 def _forced(test, truth):
     """A condition that binds a name still has to run."""
-    if any(isinstance(part, ast.NamedExpr) for part in ast.walk(test)):
+    if _binds(test):
         return ast.BoolOp(ast.Or() if truth else ast.And(), [test, ast.Constant(truth)])
     return ast.Constant(truth)
 

@@ -1,28 +1,40 @@
-"""A pytest plugin that collects once, learns which tests run each line, and then tries each mutant in a fork."""
+"""A pytest plugin that collects once, learns which tests could notice each mutant, and then tries each in a fork."""
 
+import ast
 import gc
+import importlib
 import os
+import pickle
 import resource
 import signal
 import time
+from array import array
 from collections import defaultdict
-from functools import _lru_cache_wrapper
+from contextlib import redirect_stdout
+from functools import _lru_cache_wrapper, cache
+from io import StringIO
+from itertools import accumulate, filterfalse, groupby
 from multiprocessing import get_context
+from pathlib import Path
 from types import CodeType, FunctionType
 
-import coverage
 import hypothesis
 import pytest
 from _pytest.runner import runtestprotocol
 
+from tests.mutation import probes
+
 MEMORY = 4 << 30
 SLOWDOWN, GRACE_SECONDS, BLOCKED_SECONDS = 5, 2, 600
+FORKS = get_context("fork")
 
 
 class Trials:
-    def __init__(self, mutants, report):
-        self.mutants, self.report = mutants, report
-        self.paths = {str(mutant.path) for mutant in mutants}
+    def __init__(self, everything, chosen, report, seconds, traces):
+        """A mutant gets that many `seconds` of tests. The file `traces` keeps what was learnt of each test."""
+        self.everything, self.chosen, self.report, self.allowed, self.file = everything, chosen, report, seconds, traces
+        self.numbers = {probe: number for number, probe in enumerate(dict.fromkeys(m.probe for m in everything))}
+        self.is_reliable = cache(self._is_reliable)
         # A failing example need not be shrunk, nor remembered for the next mutant.
         phases = [hypothesis.Phase.explicit, hypothesis.Phase.generate]
         hypothesis.settings.register_profile("mutation", phases=phases, database=None, deadline=None, derandomize=True)
@@ -33,66 +45,87 @@ class Trials:
         if session.testsfailed or not session.items:
             pytest.exit("the tests could not be collected")
         self.tests = {test.nodeid: test for test in session.items}
+        self._prepare_to_fork()
+        _in_a_fork(self._trace, list(filterfalse(_traces(self.file).__contains__, self.tests)))
+        self.seconds, noticing, killers = {}, defaultdict(list), defaultdict(set)
+        for name, (seconds, numbers) in _traces(self.file).items():
+            self.seconds[name] = seconds
+            for number in numbers if name in self.tests else ():
+                noticing[number].append(name)
+        for mutant in self.chosen:
+            # A test that killed a mutant of the same function is likely to kill this one too.
+            likely, names = killers[mutant.name.partition(":")[0]], noticing[self.numbers[mutant.probe]]
+            names = sorted(names, key=lambda name: self.seconds[name] / (20 if name in likely else 1))
+            outcome, killer = self._outcome(mutant, names)
+            likely.add(killer)
+            self.report(mutant, outcome, killer)
+        return True
+
+    def _prepare_to_fork(self):
+        for path in {mutant.path for mutant in self.everything}:
+            module = path.relative_to(Path.cwd()).with_suffix("")
+            importlib.import_module(".".join(module.parts).removesuffix(".__init__"))
         self.caches = [each for each in _live(_lru_cache_wrapper) if str(each.__module__).startswith("symbpg")]
-        covering = self._covering_tests()
-        # Timed on a second run, which also shows that no test fails merely by being repeated.
-        self.seconds = {name: self._time(name) for name in self.tests}
         self._forget()
         self.functions = defaultdict(list)
         for function in _live(FunctionType):
             self.functions[function.__code__.co_filename].append(function)
         gc.freeze()
-        killers = defaultdict(set)
-        for mutant in self.mutants:
-            names = {name for line in mutant.lines for name in covering[str(mutant.path)].get(line, ())}
-            # A test that killed a mutant of the same function is likely to kill this one too.
-            likely = killers[mutant.name.partition(":")[0]]
-            names = sorted(names, key=lambda name: self.seconds[name] / (20 if name in likely else 1))
-            outcome, killer = self._fork(mutant, names) if names else ("uncovered", None)
-            likely.add(killer)
-            self.report(mutant, outcome, killer)
-        return True
-
-    def _covering_tests(self):
-        tracer = coverage.Coverage(data_file=None, config_file=False, include=self.paths)
-        with tracer.collect():
-            for name in self.tests:
-                tracer.switch_context(name)
-                self._time(name)
-        return {path: tracer.get_data().contexts_by_lineno(path) for path in self.paths}
+        gc.set_threshold(50_000)
 
     def _forget(self):
         """A cached result would hide the code that made it."""
-        for cache in self.caches:
-            cache.cache_clear()
+        for each in self.caches:
+            each.cache_clear()
 
-    def _time(self, name):
-        self._forget()
-        start = time.process_time()
-        if not self._passes(name):
-            pytest.exit(f"{name} fails with no mutant")
-        return time.process_time() - start
+    def _trace(self, names):
+        """Appends each test's time and probes to the file."""
+        for _, (first, *others) in groupby(self.everything if names else (), key=lambda mutant: mutant.path):
+            numbers = {mutant.probe: self.numbers[mutant.probe] for mutant in (first, *others)}
+            self._install(first, probes.with_probes(first.tree, numbers))
+        for name in names:
+            self._forget()
+            probes.seen.clear()
+            start = time.process_time()
+            if not self._passes(name):
+                print(f"{name} fails with no mutant, and is left out", flush=True)
+                continue
+            with self.file.open("ab") as file:
+                pickle.dump((name, (time.process_time() - start, array("I", probes.seen))), file)
 
     def _passes(self, name):
-        return not any(report.failed for report in runtestprotocol(self.tests[name], log=False))
+        with redirect_stdout(StringIO()):
+            return not any(report.failed for report in runtestprotocol(self.tests[name], log=False))
 
-    def _fork(self, mutant, names):
-        context = get_context("fork")
-        place = context.RawValue("i", -1)
-        child = context.Process(target=self._try, args=(mutant, names, place))
-        child.start()
-        child.join()
+    def _outcome(self, mutant, names):
+        if not names:
+            return "unreached", None
+        starts = accumulate(map(self.seconds.get, names), initial=0)
+        tried = [name for name, start in zip(names, starts, strict=False) if start < self.allowed]
+        killer, is_timeout = self._first_failure(mutant, tried) if tried else (None, False)
+        if killer is None:
+            return "survived" if tried == names else "outlasted", None
+        if not self.is_reliable(killer):
+            return self._outcome(mutant, [name for name in names if name != killer])
+        return "timeout" if is_timeout else "killed", killer
+
+    def _is_reliable(self, name):
+        """A test that fails in a fork with no mutant has killed nothing."""
+        return self._first_failure(None, [name])[0] is None
+
+    def _first_failure(self, mutant, names):
+        place = FORKS.RawValue("i", -1)
+        status = _in_a_fork(self._try, mutant, names, place)
         if place.value < 0:
             pytest.exit(f"could not install {mutant.name}")
-        if place.value == len(names):
-            return "survived", None
-        return "timeout" if -child.exitcode in (signal.SIGPROF, signal.SIGALRM) else "killed", names[place.value]
+        return [*names, None][place.value], -status in (signal.SIGPROF, signal.SIGALRM)
 
     def _try(self, mutant, names, place):
         """Leaves `place` at the first test that does not pass."""
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        install(mutant, self.functions[str(mutant.path)])
+        if mutant:
+            self._install(mutant, mutant.changed_tree())
         for place.value, name in enumerate(names):
             signal.setitimer(signal.ITIMER_PROF, SLOWDOWN * self.seconds[name] + GRACE_SECONDS)
             signal.alarm(BLOCKED_SECONDS)
@@ -100,14 +133,26 @@ class Trials:
                 os._exit(1)
         place.value = len(names)
 
+    def _install(self, mutant, tree):
+        """Changes the module's functions in place, so that every importer and decorator sees the change."""
+        old, new = (compile(ast.fix_missing_locations(each), str(mutant.path), "exec") for each in (mutant.tree, tree))
+        changed = dict(_changed_code(old, new))
+        for function in self.functions[str(mutant.path)]:
+            if (code := changed.get(function.__code__)) and code.co_freevars == function.__code__.co_freevars:
+                function.__code__ = code
 
-def install(mutant, functions):
-    """Changes the module's functions in place, so that every importer and decorator sees the change."""
-    original = compile(mutant.tree, str(mutant.path), "exec")
-    changed = dict(_changed_code(original, mutant.code()))
-    for function in functions:
-        if (code := changed.get(function.__code__)) and code.co_freevars == function.__code__.co_freevars:
-            function.__code__ = code
+
+def _in_a_fork(task, *arguments):
+    child = FORKS.Process(target=task, args=arguments)
+    child.start()
+    child.join()
+    return child.exitcode
+
+
+def _traces(path):
+    path.touch()
+    with path.open("rb") as file:
+        return dict(pickle.load(file) for _ in iter(file.peek, b""))
 
 
 def _changed_code(old, new):
