@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
+from operator import is_
 
 from symbpg.reader.meaning import letters
 from symbpg.reader.meaning.declarations import Declaration
@@ -225,4 +226,6 @@ def is_an_optimum(side: Node) -> bool:
 def mapped(tree: Node, change: Callable[[Node], Node]) -> Node:
     node = change(tree)
     sub, sup = (script and mapped(script, change) for script in (node.sub, node.sup))
-    return replace(node, parts=tuple(mapped(part, change) for part in node.parts), sub=sub, sup=sup)
+    parts = tuple(mapped(part, change) for part in node.parts)
+    is_same = sub is node.sub and sup is node.sup and all(map(is_, parts, node.parts))
+    return node if is_same else replace(node, parts=parts, sub=sub, sup=sup)

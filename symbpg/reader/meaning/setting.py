@@ -159,6 +159,16 @@ class Setting:
         found = next((d for d in forms if (self.vocabulary.owner(d.head) or main) == policy), None)
         return None if found and found.section and self.is_written(found.head) else found
 
+    @cached_property
+    def has_an_unnormalised_policy(self) -> bool:
+        """Whether this section's π(a|s) is a bare exp(θ_{s,a}). Taken for a law, it would prove Σ_a ∇π(a|s) = 0."""
+        main = self.vocabulary.parameters[0]
+        form = self.form(main, main)
+        body = form.bodies[0] if form and form.section in (None, self.section) and form.bodies else None
+        if body is None or any(node.kind in ("sum", "fraction") or node.text == "/" for node in body.walk()):
+            return False
+        return body.mentions(main) and body.factors[0].text in ("e", "exp") and len(body.factors) <= 2
+
     def _is_secondary(self, definition: Definition, earlier: list[Definition]) -> bool:
         """A rewrite comes first only where its section has no definition."""
         is_only = all(rival.is_rewrite for rival in earlier if rival.section == self.section)

@@ -1,8 +1,9 @@
 """Which letters a document uses for what, and how a symbol with its scripts and arguments is taken apart."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from symbpg.reader.text.decoration import AT
@@ -206,9 +207,13 @@ class Vocabulary:
 
     def takes(self, name: Node, group: Node) -> bool:
         """Whether the bracket after a name holds its arguments, not a factor."""
-        if not group.is_bracket or stem(name) in (r"\gamma", r"\lambda") or self.is_index(name):
+        if not group.is_bracket or stem(name) in (r"\gamma", r"\lambda"):
             return False
         inside = group.parts[0]
+        if self.is_index(name):
+            # T(s'|s, a) and H(a) are no horizons.
+            is_place = inside.kind in ("given", "list", "number") or self.sort(inside) in ("state", "action")
+            return stem(name) in self.horizons and group.text == "(" and is_place
         if stem(name) == r"\alpha":
             return self.sort(inside) == "state"
         if inside.kind in ("given", "list", "relation"):
@@ -300,8 +305,17 @@ class Vocabulary:
             return replace(use, takes_episode=True)
         return replace(use, **{place: (*getattr(use, place), item)})  # type: ignore[arg-type]
 
-    def uses(self, tree: Node) -> Iterator[Use]:
-        """Every symbol in `tree`."""
+    def uses(self, tree: Node) -> Sequence[Use]:
+        """Every symbol in `tree`. Ask only once the letters are learnt."""
+        if tree not in self._known_uses:
+            self._known_uses[tree] = tuple(self._uses(tree))
+        return self._known_uses[tree]
+
+    @cached_property
+    def _known_uses(self) -> dict[Node, tuple[Use, ...]]:
+        return {}
+
+    def _uses(self, tree: Node) -> Iterator[Use]:
         for node in tree.walk():
             factors = node.parts if node.kind == "product" else (*node.parts, *(() if node is not tree else (node,)))
             for name, following in zip(factors, (*factors[1:], None), strict=False):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,18 @@ class Node:
     sub: Node | None = None
     sup: Node | None = None
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.kind, self.text, self.parts, self.signs, self.sub, self.sup))
+
     def __str__(self) -> str:
+        return self._latex
+
+    @cached_property
+    def _latex(self) -> str:
         parts = [str(part) for part in self.parts]
         if self.kind == "sum":
             body = "".join(sign + part for sign, part in zip(self.signs, parts, strict=True)).removeprefix("+")
@@ -63,13 +75,18 @@ class Node:
         return body + "".join(mark + (text if len(text) == 1 else f"{{{text}}}") for mark, text in scripts)
 
     def walk(self) -> Iterator[Node]:
-        yield self
-        for child in (*self.parts, self.sub, self.sup):
-            if child:
-                yield from child.walk()
+        return chain((self,), self._descendants)
+
+    @cached_property
+    def _descendants(self) -> tuple[Node, ...]:
+        return tuple(node for child in (*self.parts, self.sub, self.sup) if child for node in child.walk())
 
     def mentions(self, *names: str) -> bool:
-        return any(node.kind == "name" and node.text in names for node in self.walk())
+        return not self._names.isdisjoint(names)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(node.text for node in self.walk() if node.kind == "name")
 
     @property
     def letter(self) -> str:
@@ -107,6 +124,11 @@ def parse(tokens: Sequence[Token]) -> Node:
         raise UnreadableError("a side is empty")
     if len(tokens) > MAX_SIDE_TOKENS:
         raise UnreadableError(f"a side is over the limit of {MAX_SIDE_TOKENS:,} tokens")
+    return _parsed(tuple(token.text for token in tokens))
+
+
+@lru_cache(maxsize=1 << 14)
+def _parsed(tokens: tuple[str, ...]) -> Node:
     parser = _parser().parse_interactive()
     try:
         for terminal in _terminals(tokens):
@@ -118,11 +140,10 @@ def parse(tokens: Sequence[Token]) -> Node:
     return tree
 
 
-def _terminals(tokens: Sequence[Token]) -> Iterator[lark.Token]:
+def _terminals(tokens: Sequence[str]) -> Iterator[lark.Token]:
     brackets: list[str] = []
     previous = "SIGN"
-    for position, token in enumerate(tokens):
-        text = token.text
+    for position, text in enumerate(tokens):
         kind = _TERMINALS.get(text, "NUMBER" if text[0].isdigit() else "NAME")
         if kind == "BAR" and brackets[-1:] == [text] and previous != "OPEN":
             kind = "_CLOSE"
@@ -144,13 +165,13 @@ def _terminals(tokens: Sequence[Token]) -> Iterator[lark.Token]:
         raise UnreadableError(f"`{brackets[-1]}` is never closed")
 
 
-def _has_partner(tokens: Sequence[Token], position: int) -> bool:
+def _has_partner(tokens: Sequence[str], position: int) -> bool:
     """Whether the same bar comes again before the bracket around this one closes, as in `Σ_i |y_i|`."""
     depth = 0
     for token in tokens[position + 1 :]:
-        depth += (token.text in OPENERS) - (token.text in CLOSERS)
-        if depth < 0 or (depth == 0 and token.text in (tokens[position].text, ",", *RELATIONS)):
-            return depth == 0 and token.text == tokens[position].text
+        depth += (token in OPENERS) - (token in CLOSERS)
+        if depth < 0 or (depth == 0 and token in (tokens[position], ",", *RELATIONS)):
+            return depth == 0 and token == tokens[position]
     return False
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from sympy import S
 
 from symbpg.checking import Verdict, check
+from symbpg.checking.answers import ask
+from symbpg.checking.deciding import is_proved
 from symbpg.checking.results import StepStatus
 from symbpg.errors import LimitError, RangeError, SymbpgError, UndefinedError
 from symbpg.notation.printing import text
@@ -17,9 +19,11 @@ from symbpg.reader.verdicts import loose_relations
 from symbpg.terms.statement import Relation
 
 RELATIONS = {"=": "==", r"\le": "<=", r"\ge": ">=", "<": "<", ">": ">", r"\approx": "≈", r"\propto": "∝"}
+Sides = tuple[Node, Node]
 Verdicts = dict[tuple[Claim, Relation], Verdict | SymbpgError]
 _PRINTED = {"==": "=", "<=": "≤", ">=": "≥"}
 _WEAK: dict[str, Relation] = {"==": "==", "<=": "<=", ">=": ">=", "<": "<=", ">": ">="}
+_SHARE_FOR_TRIALS = 0.25
 _FAULTS = {
     RangeError: "one of its times lies outside the episode",
     UndefinedError: "it divides by 0, or is undefined in some other way, on every model",
@@ -49,15 +53,16 @@ class Checker:
         self._timekeeping, self._budget, self.standalone = timekeeping, budget, standalone
         self._verdicts = {} if verdicts is None else verdicts
 
-    def outcome(self, sides: tuple[Node, Node], relation: str, setting: Setting) -> Outcome:
+    def outcome(self, sides: Sides, relation: str, setting: Setting) -> Outcome:
         """A step that holds in general holds under any hypothesis and for any policy, and is far easier to prove."""
-        general = self._outcome(sides, relation, setting, is_general=not self.standalone)
+        is_general = not (self.standalone or setting.has_an_unnormalised_policy)
+        general = self._outcome(sides, relation, setting, is_general)
         if general.status == "proved" or not general.record.left_out:
             return general
         special = self._outcome(sides, relation, setting, is_general=False)
         return general if general.record.is_remote and special.status != "proved" else special
 
-    def _outcome(self, sides: tuple[Node, Node], relation: str, setting: Setting, is_general: bool) -> Outcome:
+    def _outcome(self, sides: Sides, relation: str, setting: Setting, is_general: bool) -> Outcome:
         reading = read(sides, setting, self._timekeeping, self.standalone, is_general)
         claim, record = reading.claim, reading.record
         if not isinstance(claim, Claim):
@@ -71,12 +76,12 @@ class Checker:
 
     def _decided(self, claim: Claim, relation: str, record: Record) -> Outcome:
         if relation == "∝":
-            status, remark, verdict = loose_relations.proportion(claim, self._verdict)
+            status, remark, verdict = loose_relations.proportion(claim, self.verdict)
         elif relation == "≈" or (relation == "==" and not self.standalone and loose_relations.is_an_estimate(claim)):
-            status, remark, verdict = loose_relations.approximation(claim, self._verdict)
+            status, remark, verdict = loose_relations.approximation(claim, self.verdict)
             status = "definition" if relation == "==" and status == "proved" else status
         else:
-            verdict = self._verdict(claim, _WEAK[relation])
+            verdict = self.verdict(claim, _WEAK[relation])
             is_weaker = relation in ("<", ">") and verdict.status == "proved"
             if is_weaker:
                 return Outcome(record, "undecided", remark="it holds if the sides may be equal, which is not ruled out")
@@ -86,11 +91,28 @@ class Checker:
     def is_trivial(self, verdict: Verdict) -> bool:
         sides = (verdict.lhs, verdict.rhs)
         try:
-            return 0 not in sides and bool(self._verdict(Claim(verdict.lhs, S.Zero, tuple(verdict.where))))
+            return 0 not in sides and bool(self.verdict(Claim(verdict.lhs, S.Zero, tuple(verdict.where))))
         except SymbpgError:
             return False
 
-    def _verdict(self, claim: Claim, relation: Relation = "==") -> Verdict:
+    def proves(self, sides: Sides, setting: Setting) -> bool:
+        """Whether the sides are equal in their natural reading, and are not both 0 without saying so."""
+        for is_general in (True, False):
+            reading = read(sides, setting, self._timekeeping, self.standalone, is_general)
+            if isinstance(claim := reading.claim, Claim) and self.holds(claim):
+                return 0 in (claim.lhs, claim.rhs) or not self.holds(replace(claim, rhs=S.Zero))
+            if not reading.record.left_out:
+                break
+        return False
+
+    def holds(self, claim: Claim) -> bool:
+        """For a reading whose refutation nobody needs. That takes far less work."""
+        try:
+            return is_proved(ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS))
+        except SymbpgError:
+            return False
+
+    def verdict(self, claim: Claim, relation: Relation = "==") -> Verdict:
         if (claim, relation) not in self._verdicts:
             try:
                 found = check(claim.lhs, claim.rhs, where=claim.where, relation=relation, budget=self._budget)

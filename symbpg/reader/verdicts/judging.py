@@ -19,6 +19,7 @@ from symbpg.checking.results import StepResult
 from symbpg.reader.meaning.declarations import BOTH, Convention, inferred
 from symbpg.reader.meaning.outline import Step
 from symbpg.reader.problems import MAX_READINGS
+from symbpg.reader.verdicts import fallback
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome
 
 _AS_WRITTEN: Final = "as written"
@@ -40,6 +41,9 @@ class Judge:
         if step.role.kind == "definition" or step.sign not in RELATIONS:
             return row
         judged = self._judged(step, row) if step.left.tree and step.right.tree else _unparsed(step, row)
+        if judged.status in ("unread", "undecided") and step.role.kind != "setting":
+            plain = self._as_plain_mathematics(step, row)
+            judged = judged if plain is None else plain
         is_false = judged.status in ("refuted", "suspect")
         if step.role.kind == "remark" and is_false and not _is_asserted(step):
             return _withheld(judged, f"it may be that it only {step.role.words}")
@@ -47,6 +51,16 @@ class Judge:
             return _withheld(judged, f'its text has the condition "{step.premise}", which was not read')
         is_a_step = judged.status == "proved" or (step.role.kind == "remark" and is_false)
         return judged if is_a_step or step.role.kind not in ("setting", "remark") else row
+
+    def _as_plain_mathematics(self, step: Step, row: StepResult) -> StepResult | None:
+        left, right = step.left, step.right
+        if not (left.tree and right.tree) or step.sign != "=" or self._checker.standalone:
+            return None
+        outcome = fallback.outcome((left.tree, right.tree), step.setting, self._checker)
+        if outcome is None or outcome.status == "undecided":
+            return None
+        doubts = _why_no_proof if outcome.status == "proved" else _why_no_refutation
+        return None if any(doubts(step, outcome)) else _reported(row, outcome)
 
     def _outcome(self, step: Step, declaration: str = "") -> Outcome:
         assert step.left.tree and step.right.tree

@@ -1,0 +1,7 @@
+r"""Reads a step as plain mathematics, with no MDP behind it: each symbol is any function of what it may depend on.
+
+    \nabla_\phi E_{z \sim q_\phi(z|x)}[f(z)]     is     ∇ Σ_z q(φ, z, x) f(z),  for any f and any law q
+
+What holds in this reading holds whatever the author means by the symbols. So it proves steps whose notation the
+translation into episodes does not know. A part that has no reading even here is one more unknown function.
+"""

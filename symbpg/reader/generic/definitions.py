@@ -1,0 +1,79 @@
+r"""Writes out a defined symbol in the syntax tree.
+
+With Z(x) = \sum_y w(x, y), the use Z(y) is \sum_{y'} w(y, y'): a bound letter is renamed before it can capture one.
+"""
+
+from dataclasses import replace
+
+from symbpg.reader.generic.frames import Frame
+from symbpg.reader.meaning.binding import bound_items
+from symbpg.reader.text.syntax import Node, product
+
+Letters = dict[Node, Node]
+
+
+def has_one(name: Node, frame: Frame) -> bool:
+    return _definition(name, None, frame) is not None
+
+
+def written_out(name: Node, group: Node | None, frame: Frame) -> tuple[Node, Frame] | None:
+    """Its formula, and the frame in which to read that. None if it has none, or is to stay as it is."""
+    found, title = _definition(name, group, frame), frame.vocabulary.use(name, group).title
+    if found is None or title in frame.expanding:
+        return None
+    if title not in frame.state.options.expanded:
+        frame.state.defined.add(title)
+        return None
+    body, letters = found
+    taken = {node.text for actual in letters.values() for node in actual.walk()}
+    for item in (item for node in body.walk() for item in bound_items(node, frame.vocabulary)):
+        if item.letter in taken or (item.letter and item in letters):
+            letters = {**letters, item: replace(item, text=item.text + "'" * 3)}
+    body = _substituted(body, letters)
+    frame.state.nodes += body.walk()
+    return body, replace(frame, expanding=frame.expanding | {title})
+
+
+def _definition(name: Node, group: Node | None, frame: Frame) -> tuple[Node, Letters] | None:
+    setting, use = frame.state.setting, frame.vocabulary.use(name, group)
+    for definition in setting.lookup(use)[:1]:
+        # Another section's formula for a reward or a policy is an example, under which a false step may be true.
+        is_a_form = setting.glossary.is_reward(use) or setting.glossary.is_policy(use)
+        if is_a_form and definition.section not in (None, setting.section):
+            continue
+        letters: Letters = {}
+        body = next(filter(None, definition.bodies), None)
+        if body and _match(definition.symbol, product([name, *filter(None, [group])]), letters, is_head=True):
+            return body, letters
+    return None
+
+
+def _match(formal: Node | None, actual: Node | None, letters: Letters, is_head: bool = False) -> bool:
+    """Whether the two are alike but for the letters in `formal`'s scripts and arguments, which are noted."""
+    if formal is None or actual is None:
+        return formal is actual
+    if formal.kind == "name" and not is_head and (formal.letter or formal.sub != actual.sub or actual.kind != "name"):
+        is_word = len(formal.text) > 2 and formal.text.isalpha()
+        return formal == actual if is_word else letters.setdefault(formal, actual) == actual
+    if (formal.kind, formal.signs, len(formal.parts)) != (actual.kind, actual.signs, len(actual.parts)):
+        return False
+    parts = enumerate(zip(formal.parts, actual.parts, strict=True))
+    return (
+        (formal.text == actual.text or formal.kind == "group")
+        and all(_match(one, other, letters, is_head and not number) for number, (one, other) in parts)
+        and _match(formal.sub, actual.sub, letters)
+        and _match(formal.sup, actual.sup, letters)
+    )
+
+
+def _substituted(tree: Node, letters: Letters, is_whole: bool = True) -> Node:
+    """`is_whole` says that the tree is a whole script or argument, and so needs no brackets."""
+    if tree in letters or (tree.sup and replace(tree, sup=None) in letters):
+        actual = letters.get(tree) or letters[replace(tree, sup=None)]
+        power = None if tree in letters else tree.sup and _substituted(tree.sup, letters)
+        is_atom = actual.kind in ("name", "number") and not (power and actual.sup)
+        actual = actual if is_atom or (is_whole and not power) else Node("group", "[", (actual,))
+        return replace(actual, sup=power) if power else actual
+    parts = tuple(_substituted(part, letters, tree.kind not in ("sum", "product")) for part in tree.parts)
+    sub, sup = (script and _substituted(script, letters) for script in (tree.sub, tree.sup))
+    return replace(tree, parts=parts, sub=sub, sup=sup)

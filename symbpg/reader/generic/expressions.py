@@ -1,0 +1,204 @@
+"""Sums of terms and runs of factors, with definitions written out where that is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbpg.notation import Eq, clip, grad, indicator, sigmoid, theta
+from symbpg.reader.generic import definitions, operators, unknowns
+from symbpg.reader.generic.frames import Frame, NeedsNumbersError
+from symbpg.reader.meaning.binding import product_reach, with_sum_extended
+from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, is_transpose
+from symbpg.reader.problems import UnreadableError
+from symbpg.reader.text.decoration import AT, PROSE
+from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.translation.operators.functions import derivative
+from symbpg.reader.translation.operators.powers import power
+
+Factor = tuple[Any, Sequence[Node]]
+"""A value, and the factors after those that it took."""
+_TIMES = (r"\cdot", "*", ".")
+_FUNCTIONS = {"exp": sympy.exp, r"\sqrt": sympy.sqrt, "log": sympy.log, "tanh": sympy.tanh, "sigmoid": sigmoid}
+_OF_SEVERAL = {"min": sympy.Min, "max": sympy.Max, "clip": clip}
+
+
+def lower(node: Node, frame: Frame) -> Any:
+    if node.kind in ("list", "given", "relation", "slice") or any(part.letter == DOTS for part in node.parts):
+        return unknowns.opaque(node, frame)
+    if node.kind != "sum":
+        return _run(node.factors, frame)
+    outer = [letter.letter for letter in frame.bound]
+    if (extended := with_sum_extended(node, outer, frame.vocabulary)) is not node:
+        return lower(extended, frame)
+    terms = zip(node.signs, node.parts, strict=True)
+    return sympy.Add(*(lower(term, frame) * (1 if sign == "+" else -1) for sign, term in terms))
+
+
+def _run(factors: Sequence[Node], frame: Frame) -> Any:
+    result = sympy.S.One
+    if any(factor.text == AT or _is_matrix(factor) for factor in _up_to_an_operator(factors)):
+        # The order of its factors matters, or they are not all taken at one point.
+        start = next(n for n, f in enumerate(factors) if f.kind != "number" and f.letter not in unknowns.POSITIVE)
+        return _run(factors[:start], frame) * unknowns.opaque(product(factors[start:]), frame)
+    while factors:
+        is_divisor = factors[0].letter == "/"
+        factors = factors[1:] if factors[1:] and factors[0].letter in (*_TIMES, "/") else factors
+        try:
+            value, factors = _factor(factors, frame.deeper())
+        except UnreadableError:
+            value, factors = unknowns.opaque(product(factors), frame), ()
+        result = result / value if is_divisor else result * value
+    return result
+
+
+def _up_to_an_operator(factors: Sequence[Node]) -> Sequence[Node]:
+    return factors[: next((n for n, f in enumerate(factors) if f.text in (*BINDERS, "E")), len(factors))]
+
+
+def _is_matrix(factor: Node) -> bool:
+    if factor.sup is None or factor.text in (r"\gamma", r"\lambda"):
+        return False
+    return is_transpose(factor.sup) or (str(factor.sup) == "-1" and (factor.text.isupper() or factor.mentions("I")))
+
+
+def _factor(factors: Sequence[Node], frame: Frame) -> Factor:
+    if not factors:
+        raise UnreadableError("an operator has nothing to act on")
+    head, rest = factors[0], factors[1:]
+    if head.kind == "number":
+        return _raised(sympy.Rational(head.text), head, frame), rest
+    if head.kind == "fraction" and (parameter := differential(head)):
+        above = head.parts[0].factors[1:]
+        value, after = _derivative(parameter, [Node("group", "(", (product(above),))] if above else rest, frame)
+        return _raised(value, head, frame), rest if above else after
+    if head.kind == "fraction":
+        return _raised(lower(head.parts[0], frame) / lower(head.parts[1], frame), head, frame), rest
+    if head.kind == "group":
+        is_plain = head.is_bracket and not head.sub
+        bare = replace(head, sup=None)
+        return _raised(lower(head.parts[0], frame) if is_plain else unknowns.opaque(bare, frame), head, frame), rest
+    if head.text in (*OPERATORS, *_FUNCTIONS, *_OF_SEVERAL) and head.text != "Indicator":
+        return _operator(head, rest, frame)
+    return _symbol(head, rest, frame)
+
+
+def _operator(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
+    if not rest:
+        raise UnreadableError("an operator has nothing to act on")
+    if head.text in BINDERS:
+        reach = product_reach(head, rest, frame.vocabulary) if head.text == r"\prod" else len(rest)
+        return operators.total(head, rest[:reach], frame, lower), rest[reach:]
+    if head.text in ("E", "Var", "Cov") and rest[0].is_bracket and (rest[0].text != "(" or not rest[1:]):
+        return _raised(operators.moment(head, rest[0].parts[0], frame, lower), rest[0], frame), rest[1:]
+    if head.text == "E" and not rest[0].is_bracket:
+        return operators.moment(head, product(rest), frame, lower), ()
+    if head.text in (r"\nabla", r"\partial") and not head.sup:
+        return _derivative(head.sub or Node("name", frame.vocabulary.parameters[0]), rest, frame)
+    if head.text in ("min", "max") and head.sub:
+        return operators.extreme(head, product(rest), frame, lower), ()
+    if head.letter in _OF_SEVERAL and len(items := rest[0].unwrapped.items) == 2 + (head.letter == "clip"):
+        return _OF_SEVERAL[head.letter](*(lower(item, frame) for item in items)), rest[1:]
+    if head.letter not in _FUNCTIONS:
+        raise UnreadableError(f"`{head}` is not read")
+    if rest[0].is_bracket:
+        return _raised(_FUNCTIONS[head.letter](lower(rest[0].parts[0], frame)), rest[0], frame), rest[1:]
+    value, after = _factor(rest, frame.deeper())
+    if after and (after[0].letter == "/" or after[0].text == r"\prod"):
+        raise UnreadableError(f"it is not clear how far `{head}` reaches")
+    return _FUNCTIONS[head.letter](value), after
+
+
+def differential(fraction: Node) -> Node | None:
+    """The x of ∂/∂x or df/dx."""
+    above, below = (part.factors for part in fraction.parts)
+    is_derivative = above[0].letter in (r"\partial", "d") and below[0] == above[0] and len(below) in (2, 3)
+    return product(below[1:]) if is_derivative else None
+
+
+def _derivative(parameter: Node, factors: Sequence[Node], frame: Frame) -> Factor:
+    """It takes one factor or, if that is constant, the whole product."""
+    is_bound = parameter in frame.bound
+    if parameter not in frame.state.parameters or (not is_bound and any(n in frame.bound for n in parameter.walk())):
+        raise UnreadableError("a derivative in an entry whose index is bound is not read")
+    variable = lower(parameter, frame) if is_bound else frame.state.parameters[parameter]
+    value, after = _factor(factors, frame.deeper())
+    if after and not value.has(getattr(variable, "func", variable) if variable.args else variable):
+        value, after = _run(factors, frame), ()
+    if variable == theta:
+        return grad(value), after
+    if is_bound or not isinstance(variable, AppliedUndef):
+        return derivative(value, variable), after
+    # h(j) is h(i) where j = i. Taking them for two functions would prove ∂/∂h(i) Σ_j h(j) = 0.
+    step = sympy.Dummy(real=True)
+
+    def moved(entry: Any) -> Any:
+        pairs = zip(entry.args, variable.args, strict=True)
+        return entry + step * sympy.Mul(*(_agreement(one, other) for one, other in pairs))
+
+    shifted = value.replace(lambda part: isinstance(part, AppliedUndef) and part.func == variable.func, moved)
+    return derivative(shifted, step).xreplace({step: sympy.S.Zero}), after
+
+
+def _agreement(one: Any, other: Any) -> Any:
+    return sympy.Integer(one == other) if one == other or (one - other).is_Number else indicator(Eq(one, other))
+
+
+def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
+    if head.text in (PROSE, r"\arg", r"\argmax", r"\argmin", "argmax", "argmin", r"\sup", r"\inf", "sg", r"\det"):
+        raise UnreadableError(f"`{head}` is not read")
+    if not head.text[-1].isalnum() and head.text[-1] not in "}'":
+        raise UnreadableError(f"`{head}` is not read")
+    is_applied = bool(rest) and _takes(head, rest[0], frame)
+    group, after = (rest[0], rest[1:]) if is_applied else (None, rest)
+    if head.letter == "e" or (head.text == "e" and not head.sub):
+        return sympy.exp(lower(head.sup, frame) if head.sup else 1), rest
+    is_power = head.sup is not None and _is_exponent(head, frame)
+    name = replace(head, sup=None) if is_power else head
+    value = _value(name, group and replace(group, sup=None), frame)
+    value = _raised(value, replace(head, sub=None), frame) if is_power else value
+    return _raised(value, group, frame) if group else value, after
+
+
+def _takes(name: Node, group: Node, frame: Frame) -> bool:
+    if not group.is_bracket or unknowns.is_index(name, frame):
+        return frame.vocabulary.takes(name, group)
+    is_function = name.text in ("f", "g", "h", "F", "J", "L", r"\mathcal{L}", "O", "KL", "Indicator", r"\pi", "p", "q")
+    is_sigmoid = name.letter in (r"\sigma", r"\sigma'", r"\phi") or (len(name.text) > 2 and name.text.isalpha())
+    is_named = is_sigmoid or (is_function and (group.text == "(" or name.text in ("KL", "Indicator")))
+    return is_named or frame.vocabulary.takes(name, group) or unknowns.is_variable(group.parts[0], frame)
+
+
+def _is_exponent(name: Node, frame: Frame) -> bool:
+    assert name.sup
+    is_number = name.sup.kind == "number" or str(name.sup) == "-1"
+    return is_number or (name.text in (r"\gamma", r"\lambda") and unknowns.is_index(name.sup, frame))
+
+
+def _value(name: Node, group: Node | None, frame: Frame) -> Any:
+    if frame.state.setting.kind(frame.vocabulary.use(name, group)) == "not read":
+        return unknowns.opaque(product([name, *filter(None, [group])]), frame, is_constant=False)
+    if group is None and unknowns.is_index(name, frame):
+        return unknowns.index(name, frame)
+    if group is None and name.letter == r"\pi" and any(str(node).startswith(r"2 \pi") for node in frame.state.nodes):
+        return sympy.pi
+    if group is None and (name in frame.state.parameters or unknowns.is_variable(name, frame)):
+        if not frame.state.options.has_numbers:
+            raise NeedsNumbersError
+        if name not in frame.bound and name in frame.state.parameters:
+            return frame.state.parameters[name]
+        if name in frame.bound or not definitions.has_one(name, frame):
+            return unknowns.variable(name, frame, lower)
+    if group and name.letter == r"\sigma" and not unknowns.is_variable(group.parts[0], frame):
+        return sigmoid(lower(group.parts[0], frame))
+    if written := definitions.written_out(name, group, frame):
+        return lower(*written)
+    return unknowns.symbol(name, group, frame, lower)
+
+
+def _raised(value: Any, node: Node, frame: Frame) -> Any:
+    if node.sub or (node.sup and (node.sup.kind == "group" or node.sup.letter in ("*", "plus", "minus"))):
+        raise UnreadableError("a script of a bracket is not understood")
+    return power(value, lower(node.sup, frame)) if node.sup else value

@@ -1,0 +1,96 @@
+"""The state of one generic reading, and the variables that are bound at one place in it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import sympy
+from pylatexenc.latex2text import LatexNodes2Text
+
+from symbpg.notation.variables import IndexSymbol, StateSymbol
+from symbpg.reader.meaning.setting import Setting
+from symbpg.reader.meaning.vocabulary import Vocabulary
+from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING, LimitReachedError
+from symbpg.reader.text.syntax import Node
+
+EPISODE = Node("name", r"\tau")
+"""What a mean draws if it does not say. Every variable may be a part of it."""
+
+
+class NeedsNumbersError(Exception):
+    """A variable stands as a number, or a number as an argument, so the step must be read again."""
+
+
+@dataclass(frozen=True)
+class Options:
+    expanded: frozenset[str] = frozenset()
+    """The titles of the symbols whose definitions are written out."""
+    is_normalised: bool = False
+    """Whether laws sum to 1."""
+    has_numbers: bool = False
+    """Whether variables and parameters are real numbers."""
+
+
+@dataclass
+class State:
+    setting: Setting
+    options: Options
+    nodes: list[Node]
+    """All the parts of the step."""
+    parameters: dict[Node, Any] = field(default_factory=dict)
+    """What the step differentiates in or optimises over."""
+    where: dict[Any, None] = field(default_factory=dict)
+    unknowns: set[str] = field(default_factory=set)
+    """The names of the present side's functions and constants."""
+    defined: set[str] = field(default_factory=set)
+    """The titles of its symbols that have a definition which is not written out."""
+    has_law: bool = False
+    work: int = 0
+    _names: dict[object, str] = field(default_factory=dict)
+
+    def name(self, latex: str, key: object = None) -> str:
+        """A name to print, which no other `key` has."""
+        if (latex, key) not in self._names:
+            name = _as_text(latex)
+            while name in self._names.values():
+                name += "′"
+            self._names[latex, key] = name
+        return self._names[latex, key]
+
+
+@dataclass(frozen=True)
+class Frame:
+    state: State
+    bound: Mapping[Node, Any] = field(default_factory=dict)
+    expanding: frozenset[str] = frozenset()
+    depth: int = 0
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.state.setting.vocabulary
+
+    def deeper(self) -> "Frame":
+        self.state.work += 1
+        if self.state.work > MAX_LOWERED_NODES or self.depth == MAX_NESTING:
+            raise LimitReachedError
+        return replace(self, depth=self.depth + 1)
+
+    def binding(self, variable: Node, kind: type = StateSymbol) -> tuple["Frame", Any]:
+        symbol = kind(self.state.name(str(variable), ("bound", self.depth, len(self.bound))))
+        return replace(self, bound={**self.bound, variable: symbol}), symbol
+
+    def drawn(self) -> Iterator[Node]:
+        """The bound variables other than indices, in an order that does not depend on how the sums are nested."""
+        variables = (node for node, symbol in self.bound.items() if not isinstance(symbol, IndexSymbol))
+        return iter(sorted(variables, key=str))
+
+    def argument(self, symbol: Any) -> Any:
+        """The variable's value. A sum over states then stands for one over any finite set of numbers."""
+        is_number = self.state.options.has_numbers and isinstance(symbol, StateSymbol)
+        return sympy.Function("value")(symbol) if is_number else symbol
+
+
+@cache
+def _as_text(latex: str) -> str:
+    return " ".join(str(LatexNodes2Text().latex_to_text(latex)).split()) or "f"
