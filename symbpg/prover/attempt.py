@@ -9,7 +9,7 @@ from symbpg.prover.deciding.cases import Case, cases
 from symbpg.prover.deciding.sessions import binary_rewards, constants_of
 from symbpg.prover.forms.context import Budget
 from symbpg.prover.reductions.congruence import bodies
-from symbpg.prover.reductions.equal_policies import coincidences, merged
+from symbpg.prover.reductions.equal_policies import merged, pairs_that_may_be_equal
 from symbpg.prover.reductions.generalisation import generalised
 from symbpg.prover.reductions.optimality import candidates
 from symbpg.terms.nodes import Term
@@ -62,8 +62,8 @@ def prove(statement: Statement, budget: int = DEFAULT_BUDGET) -> Attempt:
     general = generalised(statement)
     attempt = general and _prove(general, account, is_quick=True)
     attempt = attempt or _prove(_with_optimal_values(statement, account), account)
-    for coincidence in () if attempt else coincidences(statement):
-        if _prove(coincidence.premise, account) and (again := _prove(merged(statement, coincidence), account)):
+    for pair in () if attempt else pairs_that_may_be_equal(statement):
+        if _prove(pair.premise, account) and (again := _prove(merged(statement, pair), account)):
             account.rules.add("equal_policies")
             attempt = again
             break
@@ -83,11 +83,13 @@ def _with_optimal_values(statement: Statement, budget: Budget) -> Statement:
 def _prove(statement: Statement, budget: Budget, *, is_quick: bool = False) -> Attempt:
     """Each goal is tried in the quick way before any is tried in the thorough one."""
     failed = []
-    ways = ((subject, goal) for subject in (*binary_rewards(statement)[:1], None) for goal in _goals(statement))
-    for subject, goal in ways:
-        if attempt := _attempt(goal, budget, subject):
+    ways = (
+        (binary_reward, goal) for binary_reward in (*binary_rewards(statement)[:1], None) for goal in _goals(statement)
+    )
+    for binary_reward, goal in ways:
+        if attempt := _attempt(goal, budget, binary_reward):
             return attempt
-        failed += [attempt] if subject is None else []
+        failed += [attempt] if binary_reward is None else []
     if is_quick:
         return failed[0]
     hopeful = (attempt for attempt in failed if attempt.obstacle is None and attempt.cases[-1].is_nonlinear)
@@ -102,11 +104,11 @@ def _goals(statement: Statement) -> Iterator[Statement]:
         goal = bodies(goal, constants_of(goal.scope, {}))
 
 
-def _attempt(goal: Statement, budget: Budget, subject: Term | None, done: tuple[Case, ...] = ()) -> Attempt:
+def _attempt(goal: Statement, budget: Budget, binary_reward: Term | None, done: tuple[Case, ...] = ()) -> Attempt:
     """If some cases are `done`, this is the thorough attempt."""
     tried, obstacle = [], None
     try:
-        for case in cases(goal, budget, subject, done):
+        for case in cases(goal, budget, binary_reward, done):
             tried.append(case)
             if case.left_over and done:
                 case.look_inside_functions()

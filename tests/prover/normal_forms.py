@@ -8,8 +8,29 @@ from flint import fmpq
 
 from symbpg.errors import UndefinedError
 from symbpg.exact.world import ALONG, FunctionPoint
-from symbpg.prover.forms.atoms import DIRECTION, STEP, Atom, Read, Var, leaves
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.atoms import (
+    STEP,
+    DefinedAtom,
+    ExpAtom,
+    ExtremumAtom,
+    FunctionAtom,
+    HistoryAtom,
+    IndexAtom,
+    KernelAtom,
+    LogAtom,
+    OutcomeAtom,
+    PolicyAtom,
+    PositiveAtom,
+    PowerAtom,
+    ProductAtom,
+    RewardAtom,
+    SameAtom,
+    StartAtom,
+    TerminalAtom,
+    TransitionAtom,
+    ZeroAtom,
+)
+from symbpg.prover.forms.items import DIRECTION, Atom, Read, Sort, Variable
 from symbpg.terms import nodes
 from symbpg.terms.affine import Affine
 from tests.oracle.enumerator import BeyondOracle, evaluate, fraction
@@ -27,7 +48,7 @@ def total(function, *arguments):
 
 
 class Reader:
-    """A point is a dict from index names and `Var`s to values, with the episodes under "episodes"."""
+    """A point is a dict from index names and `Variable`s to values, with the episodes under "episodes"."""
 
     def __init__(self, world, definitions, budget=20_000):
         self.world, self.definitions, self.budget = world, definitions, budget
@@ -65,7 +86,7 @@ class Reader:
 
     def _network(self, factors, variables, point):
         self._spend()
-        waiting = {atom: n for atom, n in factors.items() if any(leaf in variables for leaf in leaves(atom))}
+        waiting = {atom: n for atom, n in factors.items() if any(leaf in variables for leaf in atom.leaves)}
         known = prod(
             total(power, self.item(atom, point), Fraction(n)) for atom, n in factors.items() if atom not in waiting
         )
@@ -73,8 +94,8 @@ class Reader:
             return known
         first, *others = variables
         if first.sort is Sort.PASSAGE:
-            x, _, length, _ = next(atom.args for atom in waiting if atom.kind is Kind.KERNEL and first in atom.args)
-            values = self._passages(self.item(x, point), self.item(length, point))
+            steps = next(atom for atom in waiting if isinstance(atom, KernelAtom) and atom.passage == first)
+            values = self._passages(self.item(steps.state, point), self.item(steps.length, point))
         else:
             values = self.domains[first.sort]
         return known * sum(self._network(waiting, others, point | {first: value}) for value in values)
@@ -95,7 +116,7 @@ class Reader:
             return Fraction(item.constant + sum(n * point[name] for name, n in item.coefficients))
         if item == DIRECTION:
             return ALONG
-        if isinstance(item, Var):
+        if isinstance(item, Variable):
             return item.name if isinstance(item.name, int) else point[item if item in point else item.name]
         if isinstance(item, Atom):
             return self._atom(item, [self.item(argument, point) for argument in item.args], point)
@@ -107,36 +128,36 @@ class Reader:
         return episode[3 * int(self.item(item.low, point)) + 1 : 3 * int(self.item(item.high, point)) + 1]
 
     def _atom(self, atom, args, point):
-        match atom.kind, args:
-            case Kind.POLICY, [x, u, *along] if "#" not in atom.policy.name:
+        match atom, args:
+            case PolicyAtom(), [x, u, *along] if "#" not in atom.policy.name:
                 return fraction(self.world.table(atom.policy.name, tuple(along))[x][u])
-            case Kind.START, [x]:
+            case StartAtom(), [x]:
                 return fraction(self.world.start[x])
-            case Kind.TRANSITION | Kind.OUTCOME, [x, y, u, *r]:
+            case TransitionAtom() | OutcomeAtom(), [x, y, u, *r]:
                 return sum(p for p, end, paid in self.outcomes[x][u] if end == y and r in ([], [paid]))
-            case Kind.KERNEL, [x, y, length, *passage]:
+            case KernelAtom(), [x, y, length, *passage]:
                 passages = [h for h in passage or self._passages(x, length) if (x, *h)[-1] == y]
-                label = [*atom.name, (Atom(Kind.OUTCOME, None, STEP), 1)]
+                label = [*atom.step_weight, (OutcomeAtom(*STEP), 1)]
                 return sum(self._along(label, x, h, point) for h in passages)
-            case Kind.PRODUCT, [passage]:
-                (span,) = atom.args
+            case ProductAtom(), [passage]:
+                span = atom.span
                 return self._along(
-                    [(atom.name, 1)], self.item(Read(span.path, Sort.STATE, span.low), point), passage, point
+                    [(atom.step_factor, 1)], self.item(Read(span.path, Sort.STATE, span.low), point), passage, point
                 )
-            case Kind.HISTORY, _:
+            case HistoryAtom(), _:
                 return tuple(part for piece in args for part in (piece if isinstance(piece, tuple) else (piece,)))
-            case Kind.FUNCTION, _:
-                return self._function(atom.name, args)
-            case Kind.WHOLE, _:
-                return self._defined(self.definitions[atom.whole.number], args, point)
-            case Kind.TERMINAL, [x]:
+            case FunctionAtom(), _:
+                return self._function(atom.function, args)
+            case DefinedAtom(), _:
+                return self._defined(self.definitions[atom.number], args, point)
+            case TerminalAtom(), [x]:
                 return int(x in self.world.terminal)
-            case Kind.EXTREMUM, [first, second, formula]:
-                assert sign(formula - (min if atom.name[0] == "min" else max)(first, second)) == 0
+            case ExtremumAtom(), [first, second, formula]:
+                assert sign(formula - (min if atom.kind == "min" else max)(first, second)) == 0
                 return formula
-        if atom.kind not in _ARITHMETIC:
-            raise BeyondOracle(atom.kind)
-        return _ARITHMETIC[atom.kind](*args)
+        if type(atom) not in _ARITHMETIC:
+            raise BeyondOracle(type(atom).__name__)
+        return _ARITHMETIC[type(atom)](*args)
 
     def _function(self, function, args):
         if function.is_vector or "#" in function.name:
@@ -171,12 +192,12 @@ def _as_flint(value):
 
 
 _ARITHMETIC = {
-    Kind.REWARD: Fraction,
-    Kind.NUMBER: Fraction,
-    Kind.SAME: lambda first, second: int(first == second),
-    Kind.POSITIVE: lambda gap: int(sign(gap) > 0),
-    Kind.ZERO: lambda gap: int(sign(gap) == 0),
-    Kind.LOG: lambda argument: total(log, abs(argument)),
-    Kind.EXP: exp,
-    Kind.POWER: lambda base, exponent: total(power, base, exponent),
+    RewardAtom: Fraction,
+    IndexAtom: Fraction,
+    SameAtom: lambda first, second: int(first == second),
+    PositiveAtom: lambda gap: int(sign(gap) > 0),
+    ZeroAtom: lambda gap: int(sign(gap) == 0),
+    LogAtom: lambda argument: total(log, abs(argument)),
+    ExpAtom: exp,
+    PowerAtom: lambda base, exponent: total(power, base, exponent),
 }

@@ -7,33 +7,35 @@ passed·C(N-1, k-1)·p^(k-1)·q^(N-k) + (1 - passed)·C(N-1, k)·p^k·q^(N-1-k),
 from collections.abc import Sequence
 
 from symbpg.notation.restrictions import Restriction
-from symbpg.prover.averaging.episodes import TO_THE_END, Draw, read
-from symbpg.prover.forms.atoms import Atom, Item, Path, Read, result_of
+from symbpg.prover.averaging.episodes import TO_THE_END, Randomness, read
+from symbpg.prover.forms.atoms import CountAtom, FailureRateAtom, PassedAtom, PassRateAtom, PolicyName
 from symbpg.prover.forms.binomials import binomial, rate_power
 from symbpg.prover.forms.context import EPISODE, Context
-from symbpg.prover.forms.kinds import Kind, PolicyName, Sort
+from symbpg.prover.forms.items import Atom, Item, Path, Read, Sort, result_of
 from symbpg.prover.forms.monomials import Monomial, Polynomial
 from symbpg.terms.affine import Affine
 from symbpg.terms.nodes import GROUP_SIZE
 
 
 def passed(path: Path) -> Atom:
-    return Atom(Kind.PASSED, None, (result_of(path),))
+    return PassedAtom(result_of(path))
 
 
-def pass_rate(acting: PolicyName, start: Item | None, context: Context) -> Atom:
+def pass_rate(acting: PolicyName, start: Item | None, context: Context) -> PassRateAtom:
     """`start` is one that can happen."""
     is_fixed = Restriction.FIXED_START in context.session.restrictions
-    return Atom(Kind.PASS_RATE, acting, () if start is None or is_fixed else (start,))
+    return PassRateAtom(acting, None if is_fixed else start)
 
 
-def without_count(monomial: Monomial, numbers: Sequence[Affine], each_rollout: Draw, context: Context) -> Polynomial:
+def without_count(
+    monomial: Monomial, numbers: Sequence[Affine], each_rollout: Randomness, context: Context
+) -> Polynomial:
     """The mean over the rollouts that it does not read. Those that it reads have these numbers, which differ."""
     group = each_rollout.source
-    counts = [atom for atom in monomial.factors if atom.kind is Kind.COUNT and atom.args[0] == result_of(group)]
+    counts = [atom for atom in monomial.factors if isinstance(atom, CountAtom) and atom.result == result_of(group)]
     if not counts:
         return [monomial]
-    k, *same = (count for atom in counts if isinstance(count := atom.args[1], Affine))
+    k, *same = (atom.count for atom in counts)
     cases = [(monomial.without(*counts).within(gap for other in same for gap in (k - other, other - k)), k)]
     for flag in (passed(group._replace(rollout=number)) for number in numbers):
         passing = [(case.with_atoms(flag), rest - 1) for case, rest in cases]
@@ -45,22 +47,22 @@ def without_count(monomial: Monomial, numbers: Sequence[Affine], each_rollout: D
     context.session.spend(4 * len(cases))
     context.session.use("count")
     weighted = (
-        case.times(ways).times(rate_power(p, rest)).times(rate_power(p._replace(kind=Kind.FAILURE_RATE), others - rest))
+        case.times(ways).times(rate_power(p, rest)).times(rate_power(FailureRateAtom(p.policy, p.start), others - rest))
         for case, rest in cases
         for ways in binomial(others, rest)
     )
     return [tidied for case in weighted for tidied in context.tidy(case)]
 
 
-def without_result(monomial: Monomial, path: Path, draw: Draw, context: Context) -> Polynomial:
+def without_result(monomial: Monomial, path: Path, draw: Randomness, context: Context) -> Polynomial:
     """With the same mean over the path: a pass rate if nothing else reads its steps, and else the reward itself."""
-    subject = context.session.subject
-    if subject is None or (flag := passed(path)) not in monomial.factors:
+    binary_reward = context.session.binary_reward
+    if binary_reward is None or (flag := passed(path)) not in monomial.factors:
         return [monomial]
     rest, start = monomial.without(flag), read(path, Sort.STATE, Affine(), context.session)
     others = {leaf for leaf in rest.reads() if leaf.path == path}
     if draw.spans == TO_THE_END and others <= {start}:
         is_own = draw.start and not others and not context.session.shared_start
         return [rest.with_atoms(pass_rate(draw.policy, None if is_own else start, context))]
-    value = (context.renamed(term).moved(lambda old: path if old == EPISODE else old) for term in subject.value)
+    value = (context.renamed(term).moved(lambda old: path if old == EPISODE else old) for term in binary_reward.value)
     return [rest.times(term) for term in value]

@@ -5,33 +5,31 @@ from typing import NamedTuple
 
 from symbpg.errors import UnsupportedError
 from symbpg.prover.forms.atoms import (
-    FOREVER,
-    Atom,
+    DefinedAtom,
     Exponent,
-    Item,
-    Leaf,
-    Path,
-    Read,
-    Span,
-    Var,
+    KernelAtom,
+    OutcomeAtom,
+    PolicyAtom,
+    PolicyName,
+    ProductAtom,
+    StartAtom,
+    TestFunctionAtom,
     at_step,
     collect,
     history,
-    is_group,
-    leaves,
+    is_probability,
     may_vanish,
-    policy,
-    policy_label,
+    policy_weight,
 )
 from symbpg.prover.forms.context import Context, Session
-from symbpg.prover.forms.kinds import Guard, Kind, PolicyName, Sort
+from symbpg.prover.forms.items import FOREVER, Atom, Guard, Item, Leaf, Path, Read, Sort, Span, Variable, is_group
 from symbpg.prover.forms.monomials import Monomial, Polynomial
 from symbpg.terms.affine import Affine
 
 TO_THE_END = ((Affine(), FOREVER),)
 
 
-class Draw(NamedTuple):
+class Randomness(NamedTuple):
     """What is drawn afresh, in time order. All else is held as it is on `source`."""
 
     policy: PolicyName
@@ -42,9 +40,9 @@ class Draw(NamedTuple):
     outcomes: tuple[Affine, ...] = ()
     """The times of the steps whose reward and next state are drawn."""
 
-    def together_with(self, other: "Draw") -> "Draw":
+    def together_with(self, other: "Randomness") -> "Randomness":
         parts = self.spans + other.spans, self.actions + other.actions, self.outcomes + other.outcomes
-        return Draw(self.policy, self.source, self.start or other.start, *parts)
+        return Randomness(self.policy, self.source, self.start or other.start, *parts)
 
 
 class Mark(NamedTuple):
@@ -90,7 +88,7 @@ def _insertions(
     yield [*order, [mark]], known
 
 
-def average(monomial: Monomial, path: Path, draw: Draw, context: Context) -> Polynomial:
+def average(monomial: Monomial, path: Path, draw: Randomness, context: Context) -> Polynomial:
     """The mean over `path`, with a monomial for each order of the times that are read."""
     marks = _marks(monomial, path, draw)
     cases = []
@@ -98,7 +96,7 @@ def average(monomial: Monomial, path: Path, draw: Draw, context: Context) -> Pol
         order = order + [[mark] for mark in marks if mark.time == FOREVER]
         case = monomial.within(known)
         context.session.spend(4 * len(order) + 2 * len(monomial.factors))
-        cases.append(_Walk(order, path, draw, context.given(case.region)).weigh(case))
+        cases.append(_Timeline(order, path, draw, context.given(case.region)).weigh(case))
     return cases
 
 
@@ -107,13 +105,13 @@ def is_opaque(monomial: Monomial, name: str) -> bool:
     return any(
         leaf.path.name == name and (leaf.high == FOREVER if isinstance(leaf, Span) else is_group(leaf))
         for atom in monomial.factors
-        if atom.kind is not Kind.TEST
-        for leaf in leaves(atom)
+        if not isinstance(atom, TestFunctionAtom)
+        for leaf in atom.leaves
         if isinstance(leaf, Read | Span)
     )
 
 
-def _marks(monomial: Monomial, path: Path, draw: Draw) -> list[Mark]:
+def _marks(monomial: Monomial, path: Path, draw: Randomness) -> list[Mark]:
     ends = [high for _, high in draw.spans if high != FOREVER] + [time + 1 for time in draw.outcomes]
     ends += [Affine()] if draw.start and (Affine(), FOREVER) not in draw.spans else []
     # A held step that follows a drawn state reads that state, so it is no part of a gap.
@@ -130,52 +128,52 @@ def _marks(monomial: Monomial, path: Path, draw: Draw) -> list[Mark]:
 
 
 def _sealed(divisor: Atom) -> Atom:
-    return divisor._replace(guard=Guard.SEALED) if divisor.is_probability and may_vanish(divisor) else divisor
+    return divisor.with_guard(Guard.SEALED) if is_probability(divisor) and may_vanish(divisor) else divisor
 
 
-class _Leg(NamedTuple):
+class _Segment(NamedTuple):
     low: Affine
     high: Affine
     is_step: bool
 
 
-class _Walk:
-    """An episode cut into legs. Leg number i leads from state number i to the next."""
+class _Timeline:
+    """An episode cut into segments. Segment number i leads from state number i to the next."""
 
-    def __init__(self, order: Order, path: Path, draw: Draw, context: Context) -> None:
+    def __init__(self, order: Order, path: Path, draw: Randomness, context: Context) -> None:
         self.path, self.draw, self.session = path, draw, context.session
-        self.legs: list[_Leg] = []
+        self.segments: list[_Segment] = []
         self.state_at = {Affine(): 0}
         self.step_at: dict[Affine, int] = {}
         now = Affine()
         for same in order:
             time, width = same[0]
             if time == FOREVER or not context.implies(now - time):
-                self.legs.append(_Leg(now, time, is_step=time == now + 1))
+                self.segments.append(_Segment(now, time, is_step=time == now + 1))
             for mark in same:
-                self.state_at[mark.time] = len(self.legs)
+                self.state_at[mark.time] = len(self.segments)
                 if width:
-                    self.step_at[mark.time], self.state_at[mark.time + 1] = len(self.legs), len(self.legs) + 1
-            self.legs += [_Leg(time, time + 1, is_step=True)] * width
+                    self.step_at[mark.time], self.state_at[mark.time + 1] = len(self.segments), len(self.segments) + 1
+            self.segments += [_Segment(time, time + 1, is_step=True)] * width
             now = time + width
-        self.variables: list[Var] = []
+        self.variables: list[Variable] = []
         self.states = [self._item(Sort.STATE, Affine(), draw.start)]
         self.pieces: list[tuple[Item, ...]] = []
-        self.weights = [Atom(Kind.START, None, (self.states[0],))] if draw.start else []
+        self.weights: list[Atom] = [StartAtom(self.states[0])] if draw.start else []
         self.integrand: list[tuple[Atom, Exponent]] = []
 
     def weigh(self, monomial: Monomial) -> Monomial:
         products = {
             atom: self._between(span.low, span.high)
             for atom in monomial.factors
-            if atom.kind is Kind.PRODUCT and isinstance(span := atom.args[0], Span) and span.path == self.path
+            if isinstance(atom, ProductAtom) and isinstance(span := atom.span, Span) and span.path == self.path
         }
         drawn = {number for low, high in self.draw.spans for number in self._between(low, high)}
-        for number, leg in enumerate(self.legs):
-            label = [
+        for number, segment in enumerate(self.segments):
+            step_factors = [
                 (atom.step_factor, monomial.factors[atom]) for atom, covered in products.items() if number in covered
             ]
-            (self._step if leg.is_step else self._gap)(number, leg, number in drawn, label)
+            (self._step if segment.is_step else self._gap)(number, segment, number in drawn, step_factors)
         return (
             monomial.without(*products)
             .rewritten(self._read)
@@ -183,7 +181,7 @@ class _Walk:
             .sealed(self._could_cancel_a_weight)
             .with_atoms(*self.weights)
             .binding(*self.variables)
-            .within(leg.high - leg.low for leg in self.legs if leg.high != FOREVER)
+            .within(segment.high - segment.low for segment in self.segments if segment.high != FOREVER)
         )
 
     def _could_cancel_a_weight(self, divisor: Atom) -> bool:
@@ -191,51 +189,51 @@ class _Walk:
 
         A divisor that reads just the start is nonzero wherever p0 is, and p0 stays unless the divisor has it too.
         """
-        drawn = set(self.variables).intersection(leaves(divisor))
+        drawn = set(self.variables).intersection(divisor.leaves)
         if divisor.guard is not Guard.NONZERO or not drawn:
             return False
-        body = self.session.definitions[divisor.whole.number].body if divisor.kind is Kind.WHOLE else []
+        body = self.session.definitions[divisor.number].body if isinstance(divisor, DefinedAtom) else []
         factors = [divisor, *(atom for monomial in body for atom in monomial.factors)]
-        return drawn != {self.states[0]} or any(atom.kind is Kind.START for atom in factors)
+        return drawn != {self.states[0]} or any(isinstance(atom, StartAtom) for atom in factors)
 
     def _between(self, low: Affine, high: Affine) -> range:
-        return range(self.state_at[low], len(self.legs) if high == FOREVER else self.state_at[high])
+        return range(self.state_at[low], len(self.segments) if high == FOREVER else self.state_at[high])
 
-    def _item(self, sort: Sort, time: Affine, is_drawn: bool) -> Var | Read:
+    def _item(self, sort: Sort, time: Affine, is_drawn: bool) -> Variable | Read:
         if not is_drawn:
             return read(self.draw.source, sort, time, self.session)
         self.variables.append(self.session.variable(sort))
         return self.variables[-1]
 
-    def _step(self, number: int, leg: _Leg, is_drawn: bool, label: list[tuple[Atom, Exponent]]) -> None:
+    def _step(self, number: int, segment: _Segment, is_drawn: bool, step_factors: list[tuple[Atom, Exponent]]) -> None:
         acts = is_drawn or any(self.step_at[time] == number for time in self.draw.actions)
         moves = is_drawn or any(self.step_at[time] == number for time in self.draw.outcomes)
-        x, u = self.states[-1], self._item(Sort.ACTION, leg.low, acts)
-        r, y = self._item(Sort.REWARD, leg.low, moves), self._item(Sort.STATE, leg.high, moves)
-        self.weights += [policy(self.draw.policy, x, u)] if acts else []
-        self.weights += [Atom(Kind.OUTCOME, None, (x, y, u, r))] if moves else []
-        self.integrand += [(at_step(atom, x, y, u, r), exponent) for atom, exponent in label]
+        x, u = self.states[-1], self._item(Sort.ACTION, segment.low, acts)
+        r, y = self._item(Sort.REWARD, segment.low, moves), self._item(Sort.STATE, segment.high, moves)
+        self.weights += [PolicyAtom(self.draw.policy, x, u)] if acts else []
+        self.weights += [OutcomeAtom(x, y, u, r)] if moves else []
+        self.integrand += [(at_step(atom, x, y, u, r), exponent) for atom, exponent in step_factors]
         self.states.append(y)
         self.pieces.append((u, r, y))
 
-    def _gap(self, number: int, leg: _Leg, is_drawn: bool, label: list[tuple[Atom, Exponent]]) -> None:
-        x, y = self.states[-1], self._item(Sort.STATE, leg.high, is_drawn)
+    def _gap(self, number: int, segment: _Segment, is_drawn: bool, step_factors: list[tuple[Atom, Exponent]]) -> None:
+        x, y = self.states[-1], self._item(Sort.STATE, segment.high, is_drawn)
         self.states.append(y)
         if is_drawn:
             # Under a policy that may be 0, the mean of the product of π/μ is not 1, so μ must not cancel.
-            label = [(_sealed(atom) if exponent < 0 else atom, exponent) for atom, exponent in label]
-            weight = frozenset(collect([*policy_label(self.draw.policy), *label]).items())
-            if label:
-                self.session.labels[weight] = None
-            passage = self._item(Sort.PASSAGE, leg.low, is_drawn=True)
-            length = FOREVER if leg.high == FOREVER else leg.high - leg.low
-            self.weights.append(Atom(Kind.KERNEL, weight, (x, y, length, passage)))
+            step_factors = [(_sealed(atom) if exponent < 0 else atom, exponent) for atom, exponent in step_factors]
+            weight = frozenset(collect([*policy_weight(self.draw.policy), *step_factors]).items())
+            if step_factors:
+                self.session.step_weights[weight] = None
+            passage = self._item(Sort.PASSAGE, segment.low, is_drawn=True)
+            length = FOREVER if segment.high == FOREVER else segment.high - segment.low
+            self.weights.append(KernelAtom(weight, x, y, length, passage))
             self.pieces.append((passage,))
-        elif isinstance(x, Var):
+        elif isinstance(x, Variable):
             raise UnsupportedError("the redrawn times could not be put in order")
         else:
-            span = Span(self.draw.source, leg.low, leg.high)
-            self.integrand += [(Atom(Kind.PRODUCT, atom, (span,)), exponent) for atom, exponent in label]
+            span = Span(self.draw.source, segment.low, segment.high)
+            self.integrand += [(ProductAtom(atom, span), exponent) for atom, exponent in step_factors]
             self.pieces.append((span,))
 
     def _read(self, leaf: Leaf) -> Item:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from symbpg.prover.averaging.episodes import Mark, orderings
-from symbpg.prover.forms.atoms import Path
 from symbpg.prover.forms.context import Context
+from symbpg.prover.forms.items import Path
 from symbpg.prover.forms.monomials import Monomial
 from symbpg.terms.affine import Affine
 from symbpg.terms.nodes import BATCH_SIZE, GROUP_SIZE

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
-from symbpg.prover.averaging.episodes import Draw, average
+from symbpg.prover.averaging.episodes import Randomness, average
 from symbpg.prover.averaging.exchange import told_apart
-from symbpg.prover.forms.atoms import FOREVER, Atom, Item, Path, Span, is_group, leaves
+from symbpg.prover.forms.atoms import DefinedAtom
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.items import FOREVER, Atom, Item, Path, Span, is_group
 from symbpg.prover.forms.monomials import Monomial, Polynomial, negated
 from symbpg.prover.rewriting.refinement import settle
 from symbpg.prover.rewriting.simplification import simplify
 from symbpg.terms.affine import Affine
 
 
-def without_what_vanishes_alone(monomial: Monomial, each_rollout: Draw, context: Context) -> Polynomial:
+def without_what_vanishes_alone(monomial: Monomial, each_rollout: Randomness, context: Context) -> Polynomial:
     """The cases of it, by which of its rollouts are the same, that may have a mean other than 0."""
     if _vanishes_alone(monomial, each_rollout, context):
         return []
@@ -23,7 +23,7 @@ def without_what_vanishes_alone(monomial: Monomial, each_rollout: Draw, context:
     return [monomial] if len(kept) == len(cases) else [tidied for case in kept for tidied in context.tidy(case)]
 
 
-def _vanishes_alone(monomial: Monomial, each_rollout: Draw, context: Context) -> bool:
+def _vanishes_alone(monomial: Monomial, each_rollout: Randomness, context: Context) -> bool:
     """Whether its mean over one rollout, with the others held, is 0."""
     name, there = each_rollout.source.name, context.given(monomial.region)
     numbers = monomial.rollouts(name)
@@ -53,8 +53,8 @@ def _groups_ignore(monomial: Monomial, name: str, number: Affine, context: Conte
 
 def _group_functions(items: Iterable[Item]) -> Iterator[Atom]:
     for item in items:
-        if isinstance(item, Atom) and any(map(is_group, leaves(item))):
-            yield from [item] if item.kind is Kind.WHOLE else _group_functions(item.args)
+        if isinstance(item, Atom) and any(map(is_group, item.leaves)):
+            yield from [item] if isinstance(item, DefinedAtom) else _group_functions(item.args)
 
 
 def _apart(monomial: Monomial, name: str, number: Affine, context: Context) -> Polynomial:

@@ -4,14 +4,14 @@ from functools import reduce
 
 from symbpg.errors import UnsupportedError
 from symbpg.prover.averaging.binary_rewards import pass_rate, without_count, without_result
-from symbpg.prover.averaging.episodes import TO_THE_END, Draw, average, is_opaque
+from symbpg.prover.averaging.episodes import TO_THE_END, Randomness, average, is_opaque
 from symbpg.prover.averaging.exchange import exchanged
 from symbpg.prover.averaging.independence import without_what_vanishes_alone
 from symbpg.prover.averaging.opaque import unopened
 from symbpg.prover.comparing.convergence import converges, unbounded_in
-from symbpg.prover.forms.atoms import Item, Path, Read
+from symbpg.prover.forms.atoms import PolicyName, is_policy_derivative
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import PolicyName, Sort
+from symbpg.prover.forms.items import Item, Path, Read, Sort
 from symbpg.prover.forms.monomials import Monomial, Polynomial, negated, of_atom
 from symbpg.prover.hypotheses.instances import on_every_episode
 from symbpg.prover.rewriting.refinement import settle
@@ -19,7 +19,7 @@ from symbpg.prover.rewriting.simplification import simplify
 from symbpg.terms.affine import Affine
 
 
-def mean_of(integrand: Polynomial, path: Path, draw: Draw, context: Context) -> Polynomial:
+def mean_of(integrand: Polynomial, path: Path, draw: Randomness, context: Context) -> Polynomial:
     """The mean of an integrand that reads `path`, or rollouts or prompts of it."""
     batch = Read(path, Sort.BATCH, Affine())
     whole = [monomial for monomial in integrand if batch in monomial.reads()]
@@ -36,7 +36,7 @@ def mean_of(integrand: Polynomial, path: Path, draw: Draw, context: Context) -> 
     return result
 
 
-def _over_prompt(integrand: Polynomial, batch: Path, number: Affine, draw: Draw, context: Context) -> Polynomial:
+def _over_prompt(integrand: Polynomial, batch: Path, number: Affine, draw: Randomness, context: Context) -> Polynomial:
     """The prompts' groups are independent, so each is averaged with the others held."""
     own = Path(context.session.fresh("path"))
 
@@ -46,8 +46,8 @@ def _over_prompt(integrand: Polynomial, batch: Path, number: Affine, draw: Draw,
     return _mean_of_group([monomial.moved(moved) for monomial in integrand], own, draw, context)
 
 
-def _mean_of_group(integrand: Polynomial, path: Path, draw: Draw, context: Context) -> Polynomial:
-    each_rollout = Draw(draw.policy, path, start=not context.session.shared_start, spans=TO_THE_END)
+def _mean_of_group(integrand: Polynomial, path: Path, draw: Randomness, context: Context) -> Polynomial:
+    each_rollout = Randomness(draw.policy, path, start=not context.session.shared_start, spans=TO_THE_END)
 
     def averaged(polynomial: Polynomial, context: Context) -> Polynomial:
         given_start = [part for monomial in polynomial for part in _over_rollouts(monomial, each_rollout, context)]
@@ -66,7 +66,7 @@ def _mean_of_group(integrand: Polynomial, path: Path, draw: Draw, context: Conte
     return result + unopened(kept, path, draw, context, has_one_start=context.session.shared_start or not draw.start)
 
 
-def _over_rollouts(monomial: Monomial, each_rollout: Draw, context: Context) -> Polynomial:
+def _over_rollouts(monomial: Monomial, each_rollout: Randomness, context: Context) -> Polynomial:
     """They are independent given the start, when their numbers differ."""
     result, group = [], each_rollout.source
     for case, numbers in exchanged(monomial, group.name, "rollout", context):
@@ -77,9 +77,9 @@ def _over_rollouts(monomial: Monomial, each_rollout: Draw, context: Context) -> 
     return result
 
 
-def _over_episode(polynomial: Polynomial, path: Path, draw: Draw, context: Context) -> Polynomial:
+def _over_episode(polynomial: Polynomial, path: Path, draw: Randomness, context: Context) -> Polynomial:
     opened = [term for monomial in polynomial for term in without_result(monomial, path, draw, context)]
-    if context.session.subject is not None and any(is_opaque(monomial, path.name) for monomial in opened):
+    if context.session.binary_reward is not None and any(is_opaque(monomial, path.name) for monomial in opened):
         raise UnsupportedError("the binary reward reads an endless episode")
     return simplify([case for monomial in opened for case in average(monomial, path, draw, context)], context)
 
@@ -90,7 +90,7 @@ def _cut_off(monomial: Monomial, cut: str, context: Context) -> Monomial:
     The order and the stride of sums can matter if one index bounds another, or weights the terms. Those are not cut.
     Nor are two of which one may stand inside the other, and so reach its limit first.
     """
-    actions = [atom.action for atom in monomial.factors if atom.is_slope]
+    actions = [atom.action for atom in monomial.factors if is_policy_derivative(atom)]
     scored = {action.time for action in actions if isinstance(action, Read)}
     weights = [*unbounded_in(monomial), *(form for pair in monomial.scalars.items() for form in pair)]
     weighted = {index for form in weights if isinstance(form, Affine) for index in form.names}
@@ -119,10 +119,10 @@ def _limit(partial: Polynomial, cut: str, context: Context) -> Polynomial | None
 
 def as_pass_rate(value: Polynomial, acting: PolicyName, start: Item, context: Context) -> Polynomial:
     """The pass rate, if that is what a value at the start of an episode is."""
-    subject = context.session.subject
-    if subject is None or not isinstance(start, Read) or start.time != Affine():
+    binary_reward = context.session.binary_reward
+    if binary_reward is None or not isinstance(start, Read) or start.time != Affine():
         return value
     own = Path(context.session.fresh("path"))
-    reward = [context.renamed(monomial).moved(lambda _: own) for monomial in subject.value]
-    mean = mean_of(reward, own, Draw(acting, start.path, spans=TO_THE_END), context)
+    reward = [context.renamed(monomial).moved(lambda _: own) for monomial in binary_reward.value]
+    mean = mean_of(reward, own, Randomness(acting, start.path, spans=TO_THE_END), context)
     return value if settle(value + negated(mean), context) else [of_atom(pass_rate(acting, start, context))]

@@ -4,21 +4,23 @@ E[c·f(s_0)·|Σ_n R_n|] becomes c·Σ_x p0(x)·f(x)·MEAN(|Σ_n R_n|, x).
 """
 
 from symbpg.errors import UnsupportedError
-from symbpg.prover.averaging.episodes import TO_THE_END, Draw, average
-from symbpg.prover.forms.atoms import Atom, Path, Read, Span, leaves
+from symbpg.prover.averaging.episodes import TO_THE_END, Randomness, average
+from symbpg.prover.forms.atoms import OpaqueMeanAtom
 from symbpg.prover.forms.components import components
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import Atom, Path, Read, Sort, Span
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, of_atom
 from symbpg.prover.functions.naming import defined, normalised
 from symbpg.prover.rewriting.simplification import simplify
 from symbpg.terms.affine import Affine
 
 
-def unopened(integrand: Polynomial, path: Path, draw: Draw, context: Context, *, has_one_start: bool) -> Polynomial:
+def unopened(
+    integrand: Polynomial, path: Path, draw: Randomness, context: Context, *, has_one_start: bool
+) -> Polynomial:
     if not integrand or not (integrand := normalised(integrand, context)):
         return []
-    if draw != Draw(draw.policy, draw.source, start=draw.start, spans=TO_THE_END):
+    if draw != Randomness(draw.policy, draw.source, start=draw.start, spans=TO_THE_END):
         raise UnsupportedError("this mean has a nonlinear function of a whole group or of an endless episode")
     start = (Read(path, Sort.STATE, Affine()),) * has_one_start
 
@@ -32,7 +34,7 @@ def unopened(integrand: Polynomial, path: Path, draw: Draw, context: Context, *,
         inside, outside = UNIT.with_factors(drawn.items()), outside.without(*drawn)
         for part in parts:
             inside, outside = (inside.times(part), outside) if is_drawn(part) else (inside, outside.times(part))
-        mean = Atom(Kind.MEAN, draw.policy, (_function(inside, context.given(outside.conditions())), *start))
+        mean = OpaqueMeanAtom(draw.policy, _function(inside, context.given(outside.conditions())), *start)
         result += average(outside.with_atoms(mean), path, draw, context) if start else [outside.with_atoms(mean)]
     return simplify(result, context)
 
@@ -40,8 +42,8 @@ def unopened(integrand: Polynomial, path: Path, draw: Draw, context: Context, *,
 def _function(integrand: Monomial, context: Context) -> Atom:
     """The integrand with all its arguments but the last, the window that the mean binds."""
     whole = defined([integrand], context)
-    bound = whole._replace(args=whole.args[:-1])
-    has_window = context.session.definitions[whole.whole.number].window is not None
-    if not has_window or any(isinstance(leaf, Read | Span) for leaf in leaves(bound)):
+    bound = whole.with_args(whole.arguments[:-1])
+    has_window = context.session.definitions[whole.number].window is not None
+    if not has_window or any(isinstance(leaf, Read | Span) for leaf in bound.leaves):
         raise UnsupportedError("this mean has a nonlinear function of a whole group or of an endless episode")
     return bound

@@ -10,24 +10,33 @@ from math import floor
 
 from symbpg.errors import UnsupportedError
 from symbpg.prover.comparing.cancellation import leftovers
-from symbpg.prover.comparing.factorials import factorial_of, factorials
-from symbpg.prover.forms.atoms import Atom, leaves, rate_in
+from symbpg.prover.comparing.factorials import factorials
+from symbpg.prover.forms.atoms import (
+    BinomialAtom,
+    FactorialAtom,
+    FunctionAtom,
+    FunctionName,
+    PassRateAtom,
+    PowerAtom,
+    StartAtom,
+    rate_in,
+)
 from symbpg.prover.forms.binomials import binomial
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import FunctionName, Guard, Kind, Sort
+from symbpg.prover.forms.items import Atom, Guard, Sort
 from symbpg.prover.forms.monomials import Monomial, Polynomial
 from symbpg.terms.affine import Affine
 from symbpg.terms.nodes import GROUP_SIZE
 
 LONGEST_UNROLLED = 200
 
-Powers = dict[Atom, tuple[Affine, Affine]]
+Powers = dict[PassRateAtom, tuple[Affine, Affine]]
 """For each pass rate, the exponents of p and of q."""
 
 
 def has_equal_coefficients(polynomial: Polynomial, context: Context) -> bool:
     """Whether it is 0, by these coefficients and by the factorials in its binomial coefficients."""
-    if not any(rate_in(atom) or atom.kind is Kind.BINOMIAL for monomial in polynomial for atom in monomial.factors):
+    if not any(rate_in(atom) or isinstance(atom, BinomialAtom) for monomial in polynomial for atom in monomial.factors):
         return False
     terms = _with_every_rate([_powers(monomial) for monomial in polynomial], context)
     if (degree := _common_degree(terms, context)) is None:
@@ -49,34 +58,34 @@ def _powers(monomial: Monomial) -> tuple[Monomial, Powers]:
     """Without its whole powers of rates. A sealed divisor stays, and so does a root."""
     powers: Powers = defaultdict(lambda: (Affine(), Affine()))
     for atom, n in list(monomial.factors.items()):
-        rate, own = rate_in(atom), atom.args[1] if atom.kind is Kind.POWER else Affine() + 1
+        rate, own = rate_in(atom), atom.exponent if isinstance(atom, PowerAtom) else Affine() + 1
         if rate is None or atom.guard is Guard.SEALED or not isinstance(own, Affine):
             continue
         if n % 1 and own.coefficients:
             continue
         monomial = monomial.with_factors([(atom, -floor(n))])
-        a, b = powers[key := Atom(Kind.PASS_RATE, rate.name, rate.args)]
-        powers[key] = (a + own * floor(n), b) if rate.kind is Kind.PASS_RATE else (a, b + own * floor(n))
+        a, b = powers[key := PassRateAtom(rate.policy, rate.start)]
+        powers[key] = (a + own * floor(n), b) if isinstance(rate, PassRateAtom) else (a, b + own * floor(n))
     return monomial, dict(powers)
 
 
 def _with_every_rate(terms: list[tuple[Monomial, Powers]], context: Context) -> list[tuple[Monomial, Powers]]:
     """Each term with each rate, if only to the power 0. One that sums over too few starts gains Σ_x p0(x) = 1."""
-    free = {rate: None for m, powers in terms for rate in powers if m.variables.isdisjoint(leaves(rate))}
-    summed = {rate.name: None for m, powers in terms for rate in powers if rate not in free}
+    free = {rate: None for m, powers in terms for rate in powers if m.variables.isdisjoint(rate.leaves)}
+    summed = {rate.policy: None for m, powers in terms for rate in powers if rate not in free}
     most = max(len(_starts(monomial)) for monomial, _ in terms) if summed else 0
     result = []
     for monomial, powers in terms:
         while len(_starts(monomial)) < most:
             start = context.session.variable(Sort.STATE)
-            monomial = monomial.binding(start).with_atoms(Atom(Kind.START, None, (start,)))
-        rates = [*free, *(Atom(Kind.PASS_RATE, name, start.args) for name in summed for start in _starts(monomial))]
+            monomial = monomial.binding(start).with_atoms(StartAtom(start))
+        rates = [*free, *(PassRateAtom(policy, start.state) for policy in summed for start in _starts(monomial))]
         result.append((monomial, dict.fromkeys(rates, (Affine(), Affine())) | powers))
     return result
 
 
-def _starts(monomial: Monomial) -> list[Atom]:
-    return [atom for atom in monomial.factors if atom.kind is Kind.START and atom.state in monomial.variables]
+def _starts(monomial: Monomial) -> list[StartAtom]:
+    return [atom for atom in monomial.factors if isinstance(atom, StartAtom) and atom.state in monomial.variables]
 
 
 def _common_degree(terms: list[tuple[Monomial, Powers]], context: Context) -> Affine | None:
@@ -115,15 +124,15 @@ def _binomial_terms(gap: Affine, context: Context) -> Iterator[tuple[Affine, Mon
 def _basis(rate: Atom, exponent: Affine, is_numeric: bool) -> Atom:
     """p^exponent·q^(degree - exponent). Numbers are quicker to compare as parts of names."""
     if is_numeric:
-        return Atom(Kind.FUNCTION, FunctionName(f"bernstein#{exponent.constant}"), (rate,))
-    return Atom(Kind.FUNCTION, FunctionName("bernstein#"), (rate, exponent))
+        return FunctionAtom(FunctionName(f"bernstein#{exponent.constant}"), (rate,))
+    return FunctionAtom(FunctionName("bernstein#"), (rate, exponent))
 
 
 def _by_factorials(monomial: Monomial) -> Monomial:
     for atom, n in monomial.factors.items():
-        match atom.kind, atom.args:
-            case Kind.BINOMIAL, (Affine() as top, Affine() as bottom) if n % 1 == 0:
-                parts = [(factorial_of(top), n), (factorial_of(bottom), -n), (factorial_of(top - bottom), -n)]
+        match atom:
+            case BinomialAtom(top, bottom) if n % 1 == 0:
+                parts = [(FactorialAtom(top), n), (FactorialAtom(bottom), -n), (FactorialAtom(top - bottom), -n)]
                 monomial = monomial.without(atom).with_factors(parts).within([bottom, top - bottom])
     return monomial
 
@@ -131,8 +140,8 @@ def _by_factorials(monomial: Monomial) -> Monomial:
 def _term_by_term(monomial: Monomial) -> Monomial:
     """Sums with no closed form may still have equal terms. Any function of an index, 1 included, may weigh them."""
     loose = {name for argument in factorials(monomial) for name in argument.names}.intersection(monomial.sums)
-    for form in (leaf for atom in monomial.factors if atom.kind is not Kind.FACTORIAL for leaf in leaves(atom)):
+    for form in (leaf for atom in monomial.factors if not isinstance(atom, FactorialAtom) for leaf in atom.leaves):
         # Each parameter of the shape fixes one index. That of a raised degree was summed last.
         own = [index for index in monomial.sums if index in loose and isinstance(form, Affine) and index in form.names]
         loose.difference_update(own[-1:])
-    return monomial.with_atoms(*(Atom(Kind.FUNCTION, FunctionName("one#"), (Affine.of(i),)) for i in sorted(loose)))
+    return monomial.with_atoms(*(FunctionAtom(FunctionName("one#"), (Affine.of(i),)) for i in sorted(loose)))

@@ -9,9 +9,8 @@ from symbpg.prover.comparing.convergence import converges
 from symbpg.prover.comparing.factorials import cancels
 from symbpg.prover.comparing.shapes import Parameters, shape_of
 from symbpg.prover.comparing.summation import closed_form
-from symbpg.prover.forms.atoms import Atom, index_names
+from symbpg.prover.forms.atoms import FactorialAtom, Factors, IndexAtom
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import Kind
 from symbpg.prover.forms.monomials import Monomial, Polynomial, Region, of_scalar
 from symbpg.terms.affine import Affine
 
@@ -44,9 +43,9 @@ def with_divisors_as_factors(monomial: Monomial) -> Monomial:
         (base, e.constant) for base, e in monomial.scalars.items() if isinstance(base, Affine) and e.constant < 0
     ]
     for base, exponent in divisors:
-        if base.names & set(monomial.sums).difference(*map(index_names, monomial.factors)):
+        if base.names & set(monomial.sums).difference(*(atom.index_names for atom in monomial.factors)):
             monomial = monomial.times(of_scalar(base, -exponent))
-            monomial = monomial.with_factors([(Atom(Kind.NUMBER, None, (base,)), exponent)])
+            monomial = monomial.with_factors([(IndexAtom(base), exponent)])
     return monomial
 
 
@@ -72,7 +71,7 @@ def coefficient(monomial: Monomial, parameters: Parameters, context: Context) ->
     """The weight that the monomial gives its shape when the parameters have the values ¶0, ¶1, ..."""
     context.session.spend(6 + 3 * len(parameters))
     gaps = [parameter - Affine.of(f"{PARAMETER}{position}") for position, parameter in enumerate(parameters)]
-    factorials = {atom: n for atom, n in monomial.factors.items() if atom.kind is Kind.FACTORIAL}
+    factorials: Factors = {atom: n for atom, n in monomial.factors.items() if isinstance(atom, FactorialAtom)}
     pinned = monomial._replace(factors=factorials, variables=frozenset()).within([*gaps, *(-gap for gap in gaps)])
     return [piece for tidied in context.tidy(pinned) for piece in closed_form(tidied, context)]
 

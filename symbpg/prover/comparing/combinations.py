@@ -18,7 +18,7 @@ from symbpg.prover.forms.scalars import Field, reduced
 from symbpg.terms.affine import Affine
 
 
-class _Entry(NamedTuple):
+class _Occurrence(NamedTuple):
     column: int
     monomial: Monomial
     readings: list[Parameters]
@@ -30,7 +30,7 @@ class LinearSystem:
     def __init__(self, target: Polynomial, context: Context) -> None:
         self.context, self.columns = context, 0
         self._codes: dict[Hashable, int] = {}
-        self._by_shape: dict[Hashable, list[_Entry]] = defaultdict(list)
+        self._by_shape: dict[Hashable, list[_Occurrence]] = defaultdict(list)
         self._enter(target, TARGET)
 
     def add(self, polynomial: Polynomial) -> None:
@@ -40,7 +40,7 @@ class LinearSystem:
     def _enter(self, polynomial: Polynomial, column: int) -> None:
         for monomial in map(with_divisors_as_factors, polynomial):
             shape, readings = shape_of(monomial, self._codes, self.context.session)
-            self._by_shape[shape].append(_Entry(column, monomial, readings))
+            self._by_shape[shape].append(_Occurrence(column, monomial, readings))
 
     def weights(self) -> dict[int, Polynomial] | None:
         """For each column that is needed, a sum of scalars."""
@@ -51,7 +51,7 @@ class LinearSystem:
         rows = [row for equation in sums for row in _rows(equation, field)]
         return solution(rows, field, self.context)
 
-    def _useful(self) -> list[list[_Entry]] | None:
+    def _useful(self) -> list[list[_Occurrence]] | None:
         """Without the columns that have a shape which nothing else could cancel."""
         groups = list(self._by_shape.values())
         while alone := {entries[0].column for entries in groups if len({entry.column for entry in entries}) == 1}:
@@ -60,7 +60,7 @@ class LinearSystem:
             groups = [kept for entries in groups if (kept := [e for e in entries if e.column not in alone])]
         return groups
 
-    def _equations(self, entries: list[_Entry]) -> Iterator[dict[int, Polynomial]]:
+    def _equations(self, entries: list[_Occurrence]) -> Iterator[dict[int, Polynomial]]:
         by_region: dict[Region, list[tuple[int, Monomial]]] = defaultdict(list)
         for column, monomial, readings in entries:
             for reading in readings:

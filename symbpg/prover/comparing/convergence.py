@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from symbpg.prover.forms.atoms import Atom, Label, Read, Var, is_stochastic, leaves, times_of
+from symbpg.prover.forms.atoms import ExtremumAtom, KernelAtom, ProductAtom, StepWeight, TestFunctionAtom, acting_policy
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import ExtremumName, Kind
+from symbpg.prover.forms.items import Atom, Read, Variable, times_of
 from symbpg.prover.forms.monomials import Base, Monomial
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine
@@ -37,25 +37,28 @@ def converges(monomial: Monomial, context: Context) -> bool:
 
 def _is_small(base: Base, context: Context, *, below_one: bool) -> bool:
     size = n.Number(abs(base.value)) if isinstance(base, n.Number) else base
-    return isinstance(size, n.Term) and context.session.constants.is_share(size, below_one=below_one)
+    return isinstance(size, n.Term) and context.session.constants.is_in_unit_interval(size, below_one=below_one)
 
 
 def unbounded_in(monomial: Monomial) -> Iterator[Affine]:
     """The index expressions on which the factors' size may depend. States, actions and rewards are finitely many."""
-    read = {leaf for atom in monomial.factors if atom.kind not in (Kind.KERNEL, Kind.TEST) for leaf in leaves(atom)}
+    readers = (atom for atom in monomial.factors if not isinstance(atom, KernelAtom | TestFunctionAtom))
+    read = {leaf for atom in readers for leaf in atom.leaves}
     for atom, exponent in monomial.factors.items():
-        if atom.kind is Kind.KERNEL:
-            passages = [item for item in atom.passage if isinstance(item, Var)]
-            if exponent >= 1 and _is_substochastic(atom.label) and read.isdisjoint(passages):
+        if isinstance(atom, KernelAtom):
+            is_read = isinstance(atom.passage, Variable) and atom.passage in read
+            if exponent >= 1 and _is_substochastic(atom.step_weight) and not is_read:
                 continue
-        elif atom.kind is Kind.PRODUCT and exponent > 0 and _is_share(atom.step_factor):
+        elif isinstance(atom, ProductAtom) and exponent > 0 and _is_in_unit_interval(atom.step_factor):
             continue
-        yield from (time for leaf in leaves(atom) if not isinstance(leaf, Read) for time in times_of(leaf))
+        yield from (time for leaf in atom.leaves if not isinstance(leaf, Read) for time in times_of(leaf))
 
 
-def _is_share(atom: Atom) -> bool:
-    return isinstance(atom.name, ExtremumName) and atom.name.is_share
+def _is_in_unit_interval(atom: Atom) -> bool:
+    return isinstance(atom, ExtremumAtom) and atom.is_in_unit_interval
 
 
-def _is_substochastic(label: Label) -> bool:
-    return is_stochastic(frozenset((atom, power) for atom, power in label if not (power > 0 and _is_share(atom))))
+def _is_substochastic(weight: StepWeight) -> bool:
+    """Whether it is one policy times factors in [0, 1]. The kernels of π²/μ grow geometrically, and may outgrow γ^t."""
+    rest = frozenset((atom, power) for atom, power in weight if not (power > 0 and _is_in_unit_interval(atom)))
+    return acting_policy(rest) is not None

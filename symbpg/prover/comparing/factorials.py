@@ -11,9 +11,8 @@ from typing import Any
 
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.prover.comparing.elimination import TARGET, Row, is_nonzero, solution
-from symbpg.prover.forms.atoms import Atom
+from symbpg.prover.forms.atoms import FactorialAtom
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import Kind
 from symbpg.prover.forms.monomials import UNIT, Base, Monomial, Polynomial, negated, of_scalar
 from symbpg.prover.forms.scalars import Field, is_identically_zero
 from symbpg.terms.affine import Affine
@@ -26,12 +25,7 @@ _ONCE = Affine() + 1
 
 def factorials(monomial: Monomial) -> dict[Affine, int]:
     """The exponent of the factorial of each index expression."""
-    own = ((atom.args[0], n) for atom, n in monomial.factors.items() if atom.kind is Kind.FACTORIAL)
-    return {argument: int(n) for argument, n in own if isinstance(argument, Affine)}
-
-
-def factorial_of(argument: Affine) -> Atom:
-    return Atom(Kind.FACTORIAL, None, (argument,))
+    return {atom.argument: int(n) for atom, n in monomial.factors.items() if isinstance(atom, FactorialAtom)}
 
 
 def cancels(pieces: Polynomial) -> bool:
@@ -59,7 +53,7 @@ def in_lowest_factorials(pieces: Polynomial) -> Polynomial:
                 raise LimitError("a binomial coefficient is too large to expand")
             if argument.coefficients:
                 rising = ((argument - drop, _ONCE * n) for drop in range(shift))
-                lowered = lowered.with_factors([(factorial_of(argument - shift), n)]).with_scalars(rising)
+                lowered = lowered.with_factors([(FactorialAtom(argument - shift), n)]).with_scalars(rising)
             else:
                 lowered = lowered.scaled(Fraction(factorial(shift)) ** n)
         result.append(lowered)

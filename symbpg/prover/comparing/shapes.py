@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from symbpg.prover.forms.atoms import Atom, Exponent, Item, Read, Span, Var, index_names, times_of
+from symbpg.prover.forms.atoms import Exponent, FactorialAtom, IndexAtom
 from symbpg.prover.forms.context import Session
-from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.items import Atom, Item, Read, Span, Variable, times_of
 from symbpg.prover.forms.monomials import Monomial
 from symbpg.terms.affine import Affine
 
@@ -14,16 +14,16 @@ Parameters = tuple[Affine, ...]
 MOST_COPIES = 4
 
 
-class _Node(NamedTuple):
+class _Vertex(NamedTuple):
     code: int
-    variables: tuple[Var, ...]
+    variables: tuple[Variable, ...]
     parameters: Parameters
 
 
 class _Listing(NamedTuple):
     """One way to list some of the nodes."""
 
-    seen: tuple[Var, ...]
+    seen: tuple[Variable, ...]
     parameters: Parameters
     remaining: tuple[int, ...]
 
@@ -33,7 +33,7 @@ def shape_of(monomial: Monomial, codes: dict[Hashable, int], session: Session) -
 
     A symmetric shape can be read in several ways, and each gives the parameters in its own order.
     """
-    factors = ((atom, n) for atom, n in monomial.factors.items() if atom.kind is not Kind.FACTORIAL)
+    factors = ((atom, n) for atom, n in monomial.factors.items() if not isinstance(atom, FactorialAtom))
     nodes = [node for atom, n in factors for node in _nodes(atom, n, monomial, codes)]
     listings = [_Listing((), (), tuple(range(len(nodes))))]
     shape = []
@@ -46,17 +46,17 @@ def shape_of(monomial: Monomial, codes: dict[Hashable, int], session: Session) -
     return (tuple(shape), tuple(unread)), list(dict.fromkeys(listing.parameters for listing in listings))
 
 
-def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hashable, int]) -> list[_Node]:
-    if atom.kind is Kind.NUMBER and exponent % 1 and index_names(atom).isdisjoint(monomial.sums):
+def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hashable, int]) -> list[_Vertex]:
+    if isinstance(atom, IndexAtom) and exponent % 1 and atom.index_names.isdisjoint(monomial.sums):
         # With parameters, √N·√(N - 1)·√k·√(N - k) could be read in 24 ways.
-        return [_Node(codes.setdefault((atom, exponent), len(codes)), (), ())]
-    variables: dict[Var, int] = {}
+        return [_Vertex(codes.setdefault((atom, exponent), len(codes)), (), ())]
+    variables: dict[Variable, int] = {}
     parameters: list[Affine] = []
 
     def outline(item: Item) -> Hashable:
         if isinstance(item, Atom):
-            return item.kind, item.name, tuple(map(outline, item.args))
-        if isinstance(item, Var):
+            return item.head, tuple(map(outline, item.args))
+        if isinstance(item, Variable):
             return (item.sort, variables.setdefault(item, len(variables))) if item in monomial.variables else item
         parameters.extend(times_of(item))
         if isinstance(item, Read | Span):
@@ -67,16 +67,16 @@ def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hasha
     if parameters and exponent in range(2, MOST_COPIES + 1):
         # r[k]·r[j] must have the shape of r[t]², which it equals where k = j = t.
         copies, exponent = int(exponent), 1
-    return [_Node(codes.setdefault((pattern, exponent), len(codes)), tuple(variables), tuple(parameters))] * copies
+    return [_Vertex(codes.setdefault((pattern, exponent), len(codes)), tuple(variables), tuple(parameters))] * copies
 
 
-def _rank(node: _Node, seen: tuple[Var, ...]) -> tuple[bool, int, tuple[int, ...]]:
+def _rank(node: _Vertex, seen: tuple[Variable, ...]) -> tuple[bool, int, tuple[int, ...]]:
     """Nodes that touch what is listed come first, which leaves few ties."""
     places = tuple([seen.index(variable) if variable in seen else -1 for variable in node.variables])
     return max(places, default=0) < 0, node.code, places
 
 
-def _extend(listing: _Listing, position: int, node: _Node) -> _Listing:
+def _extend(listing: _Listing, position: int, node: _Vertex) -> _Listing:
     return _Listing(
         listing.seen + tuple([variable for variable in node.variables if variable not in listing.seen]),
         listing.parameters + node.parameters,

@@ -7,9 +7,9 @@ telescopes to v(x) - V(x). Each fact here is such a sum of instances of another,
 from collections.abc import Callable, Iterator
 
 from symbpg.prover.expanding import values
-from symbpg.prover.forms.atoms import Item, kernel
+from symbpg.prover.forms.atoms import DeviationAtom, PolicyName, TransitionAtom, is_probability, kernel
 from symbpg.prover.forms.context import Binding, Context, Expand, Fact
-from symbpg.prover.forms.kinds import Kind, PolicyName, Sort
+from symbpg.prover.forms.items import Item, Sort
 from symbpg.prover.forms.monomials import UNIT, Polynomial
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine
@@ -21,10 +21,10 @@ def solutions(fact: Fact, context: Context, expand: Expand) -> Iterator[Fact]:
         [v.name for v in fact.variables if isinstance(v, kind)] for kind in (n.StateVariable, n.ActionVariable, n.Index)
     )
     unknowns = [pivot for pivot in fact.pivots if not pivot.variables and not pivot.sums]
-    steps = [pivot for pivot in fact.pivots if any(atom.kind is Kind.TRANSITION for atom in pivot.factors)]
+    steps = [pivot for pivot in fact.pivots if any(isinstance(atom, TransitionAtom) for atom in pivot.factors)]
     if fact.every_episode or len(states) != 1 or actions[1:] or times[1:] or not unknowns:
         return
-    acting = dict.fromkeys(atom.policy for pivot in steps for atom in pivot.factors if atom.is_probability)
+    acting = dict.fromkeys(atom.policy for pivot in steps for atom in pivot.factors if is_probability(atom))
     summed = fact._replace(pivots=unknowns, is_costly=True)
     for name in acting:
         sums = _Sums(fact, name, states[0], expand)
@@ -71,8 +71,8 @@ class _Sums:
 
     def deviation_to(self, y: Item, x: Item, context: Context) -> Polynomial:
         """For the equation of balance."""
-        return [UNIT.with_atoms(values.deviation(self.acting, y, x))]
+        return [UNIT.with_atoms(DeviationAtom(self.acting, y, x))]
 
     def deviation_from(self, y: Item, x: Item, context: Context) -> Polynomial:
         """For Poisson's equation."""
-        return [UNIT.with_atoms(values.deviation(self.acting, x, y))]
+        return [UNIT.with_atoms(DeviationAtom(self.acting, x, y))]

@@ -3,18 +3,27 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from symbpg.prover.averaging.episodes import TO_THE_END, Draw, is_opaque
+from symbpg.prover.averaging.episodes import TO_THE_END, Randomness, is_opaque
 from symbpg.prover.averaging.means import mean_of
 from symbpg.prover.comparing.bernstein import has_equal_coefficients
 from symbpg.prover.deciding.facts import episode_facts, facts
 from symbpg.prover.deciding.sessions import start
 from symbpg.prover.expanding.counting import COUNT, count_range, counted, given_count
 from symbpg.prover.expanding.expansion import SIGNS, expand
-from symbpg.prover.expanding.formulas import write_out, write_out_slopes
-from symbpg.prover.forms.atoms import PI, Atom, Read, Span, history
-from symbpg.prover.forms.context import Budget, Context, Subject
+from symbpg.prover.expanding.formulas import write_out, write_out_derivatives
+from symbpg.prover.forms.atoms import (
+    PI,
+    LinkAtom,
+    PolicyAtom,
+    RewardAtom,
+    StartAtom,
+    TerminalAtom,
+    TestFunctionAtom,
+    history,
+)
+from symbpg.prover.forms.context import BinaryReward, Budget, Context
 from symbpg.prover.forms.definitions import horizon
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import Read, Sort, Span
 from symbpg.prover.forms.monomials import Polynomial, Region, negated
 from symbpg.prover.functions.signs import assume_sign
 from symbpg.prover.functions.unrolling import unroll
@@ -40,7 +49,7 @@ LARGEST_FIXED_INDEX = 64
 class Case:
     """The work on one convex part of the claim's range. The claim holds there if nothing is `left_over`."""
 
-    def __init__(self, statement: Statement, region: Region, budget: Budget, subject: n.Term | None) -> None:
+    def __init__(self, statement: Statement, region: Region, budget: Budget, binary_reward: n.Term | None) -> None:
         session, self._equations = start(statement, budget)
         session.fixed = _fixed_indices(region)
         self.context = Context(session, region, dict(session.fixed))
@@ -50,15 +59,15 @@ class Case:
         self.left_over: Polynomial = []
         if not self.context.excludes([]) and renamed(self._sides[0]) != renamed(self._sides[1]):
             self._assume()
-            if subject is not None:
-                self._count(session.prepared(subject))
+            if binary_reward is not None:
+                self._count(session.prepared(binary_reward))
             self._compare(self.context)
 
     @property
     def is_nonlinear(self) -> bool:
         """Whether looking inside functions could help."""
         session = self.context.session
-        has_function = any(atom.kind not in _PLAIN for monomial in self.left_over for atom in monomial.factors)
+        has_function = any(not isinstance(atom, _PLAIN) for monomial in self.left_over for atom in monomial.factors)
         return has_function and len(session.arguments) + len(session.policies.formulas) > 1
 
     def look_inside_functions(self) -> None:
@@ -76,11 +85,11 @@ class Case:
         others = (equation for equation in self._equations if equation.condition not in substituted)
         context.session.episode_facts = list(episode_facts(others, context))
 
-    def _count(self, subject: n.Term) -> None:
+    def _count(self, binary_reward: n.Term) -> None:
         """Keeps the binary reward as an atom. A claim about a group is made for each number of rollouts that pass."""
         context = self.context
-        context.session.subject = Subject(
-            renamed(subject), simplify(expand(subject, context._replace(certain=False)), context)
+        context.session.binary_reward = BinaryReward(
+            renamed(binary_reward), simplify(expand(binary_reward, context._replace(certain=False)), context)
         )
         if any(side.reads_group for side in self._sides):
             count = Affine.of(COUNT.name)
@@ -103,7 +112,7 @@ class Case:
         """The cheaper ways come first."""
         forms, rest = [], where_defined(given_count(rest, context), context)
         for form in _with_formulas(rest, context):
-            if context.session.subject is not None and _by_coefficients(form, context):
+            if context.session.binary_reward is not None and _by_coefficients(form, context):
                 return True
             if not (last := settle(form, context, clear_divisors, at_each_start, unfold, split_kernels)):
                 return True
@@ -123,15 +132,15 @@ class Case:
         return any(not still or follows(still, context) for still in left)
 
 
-_PLAIN = frozenset({Kind.POLICY, Kind.START, Kind.TRANSITION, Kind.OUTCOME, Kind.KERNEL, Kind.REWARD, Kind.TERMINAL})
+_PLAIN = PolicyAtom | StartAtom | LinkAtom | RewardAtom | TerminalAtom
 
 
-def cases(statement: Statement, budget: Budget, subject: n.Term | None, done: Sequence[Case]) -> Iterator[Case]:
+def cases(statement: Statement, budget: Budget, binary_reward: n.Term | None, done: Sequence[Case]) -> Iterator[Case]:
     """The first ones are `done` already. Raises `LimitError` or `UnsupportedError` when it cannot go on."""
     yield from done
     alternatives = itertools.product(*map(relation_cases, statement.scope.region))
     for alternative in itertools.islice(alternatives, len(done), None):
-        yield Case(statement, frozenset(itertools.chain(*alternative)), budget, subject)
+        yield Case(statement, frozenset(itertools.chain(*alternative)), budget, binary_reward)
 
 
 def _fixed_indices(region: Region) -> dict[str, Affine]:
@@ -159,7 +168,9 @@ def _with_formulas(rest: Polynomial, context: Context) -> Iterator[Polynomial]:
     formulas = context.session.policies.formulas
     outermost = sorted(formulas, key=lambda name: -sum(1 for _ in formulas[name].walk()))
     for name in (None, *outermost):
-        written = write_out_slopes(rest, context, expand) if name is None else write_out(name, rest, context, expand)
+        written = (
+            write_out_derivatives(rest, context, expand) if name is None else write_out(name, rest, context, expand)
+        )
         if written is not None:
             context.session.use("policy_formula")
             yield (rest := settle(written, context, clear_divisors))
@@ -177,8 +188,8 @@ def _on_possible_episodes(rest: Polynomial, conditions: list[n.Indicator], conte
     if paths != {context.path}:
         return None if narrowed is rest else narrowed
     episode = history(Read(context.path, Sort.STATE, Affine()), Span(context.path, Affine(), horizon(context)))
-    tested = [monomial.with_atoms(Atom(Kind.TEST, None, (episode,))) for monomial in narrowed]
+    tested = [monomial.with_atoms(TestFunctionAtom(episode)) for monomial in narrowed]
     if any(is_opaque(monomial, context.path.name) for monomial in tested):
         return None
     context.session.use("test_function")
-    return mean_of(tested, context.path, Draw(PI, context.path, start=True, spans=TO_THE_END), context)
+    return mean_of(tested, context.path, Randomness(PI, context.path, start=True, spans=TO_THE_END), context)

@@ -11,9 +11,9 @@ from symbpg.prover.comparing.cancellation import leftovers
 from symbpg.prover.deciding.bellman import solutions
 from symbpg.prover.expanding.expansion import expand
 from symbpg.prover.expanding.formulas import by_ending, formula_at
-from symbpg.prover.forms.atoms import policy
+from symbpg.prover.forms.atoms import PolicyAtom, PolicyName
 from symbpg.prover.forms.context import Binding, Context, Fact
-from symbpg.prover.forms.kinds import Guard, PolicyName
+from symbpg.prover.forms.items import Guard
 from symbpg.prover.forms.monomials import Polynomial, negated, of_atom, within
 from symbpg.prover.hypotheses.equations import derivatives, in_any_direction, range_of
 from symbpg.prover.hypotheses.matching import for_matching, placeholders
@@ -113,10 +113,10 @@ def _formula(name: PolicyName, context: Context) -> Fact:
 
     def formula(binding: Binding, place: Context) -> Polynomial:
         x, u = (binding.items[variable.name] for variable in variables)
-        return formula_at(policy(name, x, u), place, expand)
+        return formula_at(PolicyAtom(name, x, u), place, expand)
 
     def at(binding: Binding, place: Context) -> Polynomial:
         x, u = (binding.items[variable.name] for variable in variables)
-        return by_ending(x, [of_atom(policy(name, x, u)), *negated(formula(binding, place))], [], place)
+        return by_ending(x, [of_atom(PolicyAtom(name, x, u)), *negated(formula(binding, place))], [], place)
 
     return Fact(_pivots(simplify(formula(placeholders(variables, False), context), context), context), variables, at)

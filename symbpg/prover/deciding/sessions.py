@@ -65,7 +65,7 @@ def binary_rewards(statement: Statement) -> list[n.Term]:
         return []
     scope = statement.scope
     assumed = [(binary_subject(h), h.variables) for h in scope.universal if h.every_episode and not h.region]
-    found = [subject for subject, variables in assumed if subject is not None and not variables]
+    found = [binary_reward for binary_reward, variables in assumed if binary_reward is not None and not variables]
     found += [p.body for p in parts if isinstance(p, n.Rollout) and isinstance(p.body, n.Indicator | n.Terminal)]
     free = {*n.SIZES, *scope.indices, *scope.variables}
     return [t for t in found if t.is_random and t.free_variables <= free and not (t.reads_group or t.reads_batch)]

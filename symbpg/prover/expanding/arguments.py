@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from symbpg.errors import UnsupportedError
 from symbpg.prover.averaging.episodes import read
 from symbpg.prover.expanding.indices import combinations, members, time_of
-from symbpg.prover.forms.atoms import DIRECTION, Atom, Item, Span, Var, history
+from symbpg.prover.forms.atoms import EntryAtom, history
 from symbpg.prover.forms.context import Context, Expand
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import DIRECTION, Item, Sort, Span, Variable
 from symbpg.prover.forms.monomials import Polynomial
 from symbpg.prover.forms.scalars import is_scalar
 from symbpg.prover.functions.naming import as_index, by_cases, name
@@ -46,13 +46,13 @@ def item(term: n.Term, context: Context, expand: Expand) -> Sequence[tuple[Const
     path, session = context.path, context.session
     match term:
         case n.StateVariable(label) | n.ActionVariable(label) | n.Axis(label):
-            return [((), context.variables.get(label, Var(label, SORTS[term.sort])))]
+            return [((), context.variables.get(label, Variable(label, SORTS[term.sort])))]
         case n.Label(kind, number):
-            return [((), Var(number, SORTS[kind]))]
+            return [((), Variable(number, SORTS[kind]))]
         case n.Direction():
             return [((), DIRECTION)]
         case n.Entry():
-            return [(known, Atom(Kind.ENTRY, None, pair)) for known, pair in items(term.children, context, expand)]
+            return [(known, EntryAtom(*pair)) for known, pair in items(term.children, context, expand)]
         case n.History(time):
             start = read(path, Sort.STATE, Affine(), session)
             return [(known, history(start, Span(path, Affine(), end))) for known, end in time_of(time, context)]

@@ -5,16 +5,16 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
-from symbpg.prover.averaging.episodes import Draw
+from symbpg.prover.averaging.episodes import Randomness
 from symbpg.prover.averaging.means import mean_of
 from symbpg.prover.expanding.arguments import item
 from symbpg.prover.expanding.counting import COUNT, counted, for_new_group, has_function_of_group, over_counts
 from symbpg.prover.expanding.indices import START, combinations, draws
 from symbpg.prover.expanding.symmetry import by_symmetry
 from symbpg.prover.expanding.tower import towered
-from symbpg.prover.forms.atoms import Atom, Path, Read, Span, leaves, rate_in, rewrite, same
+from symbpg.prover.forms.atoms import SameAtom, rate_in
 from symbpg.prover.forms.context import ANY_START, EPISODE, Context, Expand
-from symbpg.prover.forms.kinds import Guard, Sort
+from symbpg.prover.forms.items import Atom, Guard, Path, Read, Sort, Span
 from symbpg.prover.forms.monomials import UNIT, Polynomial, negated, of_atom, within
 from symbpg.prover.functions.powers import power
 from symbpg.prover.functions.signs import has_sign
@@ -29,14 +29,14 @@ def mean(term: n.Expect, context: Context, expand: Expand) -> Polynomial:
     return [m for known, draw in cases for m in within(_mean(term, draw, context.given(known), expand), known)]
 
 
-def _mean(term: n.Expect, draw: Draw, context: Context, expand: Expand) -> Polynomial:
+def _mean(term: n.Expect, draw: Randomness, context: Context, expand: Expand) -> Polynomial:
     inside, law = for_new_group(context)._replace(path=Path(context.session.fresh("path"))), term.law
     given = [] if isinstance(law, n.Redraw) else [part for part in law.given if part != START]
     events = () if isinstance(law, n.Redraw) else law.events
 
     def is_doubtful(divisor: Atom) -> bool:
         """The body is evaluated only on the condition: E[1/p | R = 1] leaves out the starts at which p = 0."""
-        reads = (leaf for leaf in leaves(divisor) if isinstance(leaf, Read | Span))
+        reads = (leaf for leaf in divisor.leaves if isinstance(leaf, Read | Span))
         return divisor.guard is Guard.NONZERO and any(leaf.path.name == inside.path.name for leaf in reads)
 
     def weighted(*body: n.Term) -> Polynomial:
@@ -65,8 +65,8 @@ def _mean(term: n.Expect, draw: Draw, context: Context, expand: Expand) -> Polyn
 
 def _note_divisors_of_start(start: Read, context: Context) -> None:
     """The mean evaluates them at each start that can happen."""
-    own = [atom for atom in context.session.nonzero if set(leaves(atom)) == {start}]
-    context.session.nonzero.update(rewrite(atom, lambda _: ANY_START) for atom in own)
+    own = [atom for atom in context.session.nonzero if set(atom.leaves) == {start}]
+    context.session.nonzero.update(atom.rewritten(lambda _: ANY_START) for atom in own)
 
 
 def of_prompt(term: n.Prompt, context: Context, expand: Expand) -> Polynomial:
@@ -83,7 +83,7 @@ def _on_group(term: n.Term, context: Context, expand: Expand) -> Polynomial:
 
 def _needs_count(terms: Sequence[n.Term], context: Context, *, is_compared: bool = False) -> bool:
     """A polynomial in the rollouts is better averaged one rollout at a time."""
-    if context.session.subject is None:
+    if context.session.binary_reward is None:
         return False
     return any(is_compared and COUNT in counted(term, context).free_variables for term in terms) or any(
         map(has_function_of_group, terms)
@@ -102,7 +102,7 @@ def _is_as_given(term: n.Term, inside: Context, outside: Context, expand: Expand
         gap = _on_group(term, inside, expand) + negated(_on_group(term, outside, expand))
         return has_sign(gap, {0}, inside)
     pairs = combinations([item(term, inside, expand), item(term, outside, expand)], outside)
-    equal = [of_atom(same(*pair)).within(known) for known, pair in pairs]
+    equal = [of_atom(SameAtom(*pair)).within(known) for known, pair in pairs]
     if isinstance(term, n.Rollout) and isinstance(term.body, n.History):
         return outside.multiply(equal, _is_as_given(replace(term, body=START), inside, outside, expand))
     return equal

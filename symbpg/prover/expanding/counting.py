@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from symbpg.prover.expanding.arguments import is_nonlinear
 from symbpg.prover.expanding.indices import time_of
-from symbpg.prover.forms.atoms import Atom, Read, result_of
+from symbpg.prover.forms.atoms import CountAtom, PassedAtom
 from symbpg.prover.forms.context import Context, Expand
-from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.items import Read, result_of
 from symbpg.prover.forms.monomials import UNIT, Polynomial, negated, within
 from symbpg.terms import build
 from symbpg.terms import nodes as n
@@ -25,9 +25,9 @@ IF_TAKEN = "if taken#"
 _LAST = build.shift(n.GROUP_SIZE, -1)
 
 
-def is_subject(term: n.Term, context: Context) -> bool:
-    subject = context.session.subject
-    if subject is None or type(term) is not type(subject.term) or renamed(term) != subject.term:
+def is_binary_reward(term: n.Term, context: Context) -> bool:
+    binary_reward = context.session.binary_reward
+    if binary_reward is None or type(term) is not type(binary_reward.term) or renamed(term) != binary_reward.term:
         return False
     return not context.binds_any(term.free_variables)
 
@@ -40,7 +40,7 @@ def over_counts(integrand: Callable[[Context], Polynomial], context: Context) ->
     """Σ_k 1[k rollouts pass]·integrand, for the context's group."""
     k = Affine.of(index := context.session.fresh("c"))
     bounds = count_range(k, context)
-    weight = UNIT.with_atoms(Atom(Kind.COUNT, None, (result_of(context.path), k))).summed(index, *bounds)
+    weight = UNIT.with_atoms(CountAtom(result_of(context.path), k)).summed(index, *bounds)
     inside = context.given(bounds)._replace(indices={**context.indices, COUNT.name: k})
     return [tidied for monomial in integrand(inside) for tidied in context.tidy(monomial.times(weight))]
 
@@ -105,9 +105,9 @@ def _multiset(term: n.RangeBinder, numbers: frozenset[n.Term], context: Context)
     times: list[n.Term] = [COUNT, build.subtract(n.GROUP_SIZE, COUNT)]
     if not others:
         return list(zip(times, values, strict=True))
-    (other,), subject = others, context.session.subject
-    assert subject is not None
-    passes = replace(rollouts[0], index=other, body=subject.term)
+    (other,), binary_reward = others, context.session.binary_reward
+    assert binary_reward is not None
+    passes = replace(rollouts[0], index=other, body=binary_reward.term)
     times = [build.subtract(times[0], passes), build.subtract(times[1], build.subtract(n.ONE, passes))]
     return [*zip(times, values, strict=True), (n.ONE, substitute(body, {own: other}))]
 
@@ -161,7 +161,7 @@ def _replaced(term: n.Term, parts: dict[n.Indicator, n.Number]) -> n.Term:
 
 def with_result(term: n.Term, rollout: n.Term | None, result: n.Term, context: Context) -> n.Term:
     """With this value for the binary reward of one rollout or, for None, of the current episode."""
-    if rollout is None and is_subject(term, context):
+    if rollout is None and is_binary_reward(term, context):
         return result
     if isinstance(term, n.Rollout) and term.index == rollout:
         body = with_result(term.body, None, result, context)
@@ -198,7 +198,7 @@ def sealed(polynomial: Polynomial) -> Polynomial:
 
 def _rewards(term: n.Term, context: Context) -> Iterator[n.Term]:
     """The binary rewards that it reads, on rollouts whose numbers it does not bind."""
-    if is_subject(term, context):
+    if is_binary_reward(term, context):
         yield term
     elif isinstance(term, n.Rollout):
         yield from (replace(term, body=reward) for reward in _rewards(term.body, context))
@@ -214,11 +214,11 @@ def given_count(polynomial: Polynomial, context: Context) -> Polynomial:
     some, failures = count_range(count, context)
     result = []
     for monomial in polynomial:
-        flags = [atom for atom in monomial.factors if atom.kind is Kind.PASSED and _is_of_rollout(atom)]
+        flags = [atom for atom in monomial.factors if isinstance(atom, PassedAtom) and _is_of_rollout(atom)]
         cases = [monomial.within([some - 1, failures - 1]), monomial.without(*flags).within([-failures])]
         result += cases if flags else [monomial]
     return result
 
 
-def _is_of_rollout(flag: Atom) -> bool:
-    return any(isinstance(leaf, Read) and leaf.path.rollout is not None for leaf in flag.args)
+def _is_of_rollout(flag: PassedAtom) -> bool:
+    return isinstance(flag.result, Read) and flag.result.path.rollout is not None

@@ -7,15 +7,14 @@ from symbpg.errors import UnsupportedError
 from symbpg.prover.averaging.binary_rewards import passed
 from symbpg.prover.expanding.arguments import SORTS, argument, is_nonlinear, item, items
 from symbpg.prover.expanding.conditioning import mean, of_prompt
-from symbpg.prover.expanding.counting import COUNT, IF_TAKEN, by_results, if_taken, is_subject, sealed
+from symbpg.prover.expanding.counting import COUNT, IF_TAKEN, by_results, if_taken, is_binary_reward, sealed
 from symbpg.prover.expanding.formulas import by_endings
 from symbpg.prover.expanding.indices import members, times
 from symbpg.prover.expanding.quantities import quantity
 from symbpg.prover.expanding.series import series
-from symbpg.prover.forms.atoms import Atom, same
+from symbpg.prover.forms.atoms import AsinAtom, FunctionAtom, FunctionName, PowerAtom, SameAtom
 from symbpg.prover.forms.binomials import binomial
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import FunctionName, Kind
 from symbpg.prover.forms.monomials import UNIT, Polynomial, constant, negated, of_atom, of_scalar, within
 from symbpg.prover.forms.scalars import as_number, is_scalar
 from symbpg.prover.functions.logarithms import exponential, logarithm
@@ -39,8 +38,8 @@ def expand(term: n.Term, context: Context) -> Polynomial:
         return [m for known, (value,) in times([term], context) for m in context.tidy(of_scalar(value).within(known))]
     if isinstance(term, n.Number | n.Constant | n.Add) and is_scalar(term):
         return [of_scalar(term)] if (number := as_number(term)) is None else constant(number)
-    if context.session.subject is not None:
-        if is_subject(term, context):
+    if context.session.binary_reward is not None:
+        if is_binary_reward(term, context):
             return [of_atom(passed(context.path))]
         if is_nonlinear(term) and (cases := by_results(term, context, expand)) is not None:
             return cases
@@ -71,12 +70,12 @@ def _by_kind(term: n.Term, context: Context) -> Polynomial:
             return exponential(argument(inner, context, expand), context)
         case n.Asin(inner):
             sine = normalised(argument(inner, context, expand), context)
-            return [of_atom(Atom(Kind.ASIN, None, (name(sine, context),)))] if sine else []
+            return [of_atom(AsinAtom(name(sine, context)))] if sine else []
         case n.Binomial():
             return _binomial(node, context)
         case n.Extremum(kind, arms):
             rest = argument(n.Extremum(kind, arms[1:]) if arms[2:] else arms[1], context, expand)
-            return extremum(kind, argument(arms[0], context, expand), rest, _is_share(node), context)
+            return extremum(kind, argument(arms[0], context, expand), rest, _is_in_unit_interval(node), context)
         case n.Branch():
             return _branch(node, context)
         case n.Indicator():
@@ -117,11 +116,11 @@ def _binomial(term: n.Binomial, context: Context) -> Polynomial:
         if isinstance(top, Affine) and isinstance(bottom, Affine):
             result += within(binomial(top, bottom), known)
         else:
-            result.append(of_atom(Atom(Kind.FUNCTION, FunctionName("binomial#"), (top, bottom))).within(known))
+            result.append(of_atom(FunctionAtom(FunctionName("binomial#"), (top, bottom))).within(known))
     return [tidied for monomial in result for tidied in context.tidy(monomial)]
 
 
-def _is_share(term: n.Extremum) -> bool:
+def _is_in_unit_interval(term: n.Extremum) -> bool:
     is_capped = term.kind == "min" and any(isinstance(part, n.Number) and part.value <= 1 for part in term.arguments)
     return is_capped and is_positive(term, or_zero=True)
 
@@ -148,7 +147,7 @@ def _real_power(term: n.Power, base: Polynomial, context: Context) -> Polynomial
         return exponential(context.multiply(exponent, logarithm(base, context)), context)
     if all(monomial._replace(coefficient=UNIT.coefficient) == UNIT for monomial in exponent):
         return power(base, sum((monomial.coefficient for monomial in exponent), Fraction(0)), context)
-    return [of_atom(Atom(Kind.POWER, None, (name(normalised(base, context), context), name(exponent, context))))]
+    return [of_atom(PowerAtom(name(normalised(base, context), context), name(exponent, context)))]
 
 
 def _branch(term: n.Branch, context: Context) -> Polynomial:
@@ -167,7 +166,7 @@ def _branch(term: n.Branch, context: Context) -> Polynomial:
 def _indicator(term: n.Indicator, context: Context) -> Polynomial:
     wanted, gap = SIGNS[term.comparison], subtract(term.right, term.left)
     if term.left.sort is not n.Sort.REAL:
-        equal = [of_atom(same(*pair)).within(known) for known, pair in items(term.children, context, expand)]
+        equal = [of_atom(SameAtom(*pair)).within(known) for known, pair in items(term.children, context, expand)]
         return equal if 0 in wanted else [UNIT, *negated(equal)]
     if not is_index(gap):
         return has_sign(argument(gap, context, expand), wanted, context)

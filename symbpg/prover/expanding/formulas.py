@@ -8,9 +8,9 @@ from fractions import Fraction
 
 from symbpg.notation.restrictions import Restriction
 from symbpg.prover.expanding.arguments import item
-from symbpg.prover.forms.atoms import Atom, Item, may_shield, terminal
+from symbpg.prover.forms.atoms import PolicyAtom, PolicyName, TerminalAtom, may_shield
 from symbpg.prover.forms.context import Binding, Context, Expand
-from symbpg.prover.forms.kinds import PolicyName
+from symbpg.prover.forms.items import Item
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, negated, of_atom
 from symbpg.prover.functions.powers import power
 from symbpg.terms import build
@@ -23,23 +23,25 @@ MOST_ROUNDS = 4
 _UNIFORM = build.power(n.SumOver(n.POLICY_ACTION, n.ONE), -1)
 
 
-def written_out(atom: Atom, is_terminal: bool, context: Context, expand: Expand) -> Polynomial:
+def written_out(atom: PolicyAtom, is_terminal: bool, context: Context, expand: Expand) -> Polynomial:
     """A policy's probability or slope, in a state that is known to be terminal or known not to be."""
     policies = context.session.policies
     if is_terminal:
-        return [] if atom.is_slope else expand(_UNIFORM, context)
-    if (policy := (policies.slopes if atom.is_slope else policies.formulas).get(atom.policy)) is None:
+        return [] if atom.directions else expand(_UNIFORM, context)
+    if (policy := (policies.differentiable if atom.directions else policies.formulas).get(atom.policy)) is None:
         return [of_atom(atom)]
     assert policy.formula is not None
     return _at(policy.formula, atom, context._replace(ended={**context.ended, atom.state: False}), expand)
 
 
-def _at(formula: n.Term, atom: Atom, context: Context, expand: Expand, *, is_slope: bool = False) -> Polynomial:
-    """The formula at the atom's state and action, differentiated along its directions unless it `is_slope` already."""
+def _at(
+    formula: n.Term, atom: PolicyAtom, context: Context, expand: Expand, *, is_differentiated: bool = False
+) -> Polynomial:
+    """The formula at the atom's state and action, differentiated along its directions unless it is already."""
     items = {n.POLICY_STATE.name: atom.state, n.POLICY_ACTION.name: atom.action}
-    for position, direction in enumerate(atom.args[2:]):
+    for position, direction in enumerate(atom.directions):
         items[_along(position).name] = direction
-        formula = formula if is_slope else n.Grad(formula, _along(position))
+        formula = formula if is_differentiated else n.Grad(formula, _along(position))
     return expand(context.session.prepared(formula), context.at(Binding(items)))
 
 
@@ -47,9 +49,9 @@ def _along(position: int) -> n.Axis:
     return n.Axis(f"d°{position}")
 
 
-def _slope(atom: Atom, context: Context, expand: Expand) -> Polynomial:
+def _derivative(atom: PolicyAtom, context: Context, expand: Expand) -> Polynomial:
     """A distribution is proportional to the factors of its formula that read the action."""
-    policy = context.session.policies.slopes[atom.policy]
+    policy = context.session.policies.differentiable[atom.policy]
     assert policy.formula is not None
     factors = policy.formula.factors if isinstance(policy.formula, n.Mul) else (policy.formula,)
     weight = build.mul(*(factor for factor in factors if n.POLICY_ACTION in factor.free_variables))
@@ -62,47 +64,56 @@ def _slope(atom: Atom, context: Context, expand: Expand) -> Polynomial:
     )
     centred = build.subtract(score, n.SumOver(other, weighted))
     slope = build.mul(n.PolicyProbability(policy, n.POLICY_ACTION, n.POLICY_STATE), centred)
-    for position in range(1, len(atom.args) - 2):
+    for position in range(1, len(atom.directions)):
         slope = n.Grad(slope, _along(position))
-    return _at(slope, atom, context, expand, is_slope=True)
+    return _at(slope, atom, context, expand, is_differentiated=True)
 
 
-def write_out_slopes(polynomial: Polynomial, context: Context, expand: Expand) -> Polynomial | None:
+def write_out_derivatives(polynomial: Polynomial, context: Context, expand: Expand) -> Polynomial | None:
     """Each round lowers the order of a derivative, or passes to a policy that a formula reads."""
-    result, slopes = polynomial, context.session.policies.slopes
+    result, slopes = polynomial, context.session.policies.differentiable
 
-    def is_known(atom: Atom) -> bool:
-        return atom.is_slope and atom.policy in slopes
+    def is_known(atom: PolicyAtom) -> bool:
+        return bool(atom.directions) and atom.policy in slopes
 
     for _ in range(MOST_ROUNDS):
-        if not any(is_known(atom) for monomial in result for atom in monomial.factors):
+        if not _has(result, is_known):
             break
-        result = [m for old in result for m in _replaced(old, is_known, lambda a: _slope(a, context, expand), context)]
+        result = [
+            m for old in result for m in _replaced(old, is_known, lambda a: _derivative(a, context, expand), context)
+        ]
     return None if result is polynomial else result
 
 
 def write_out(name: PolicyName, polynomial: Polynomial, context: Context, expand: Expand) -> Polynomial | None:
     """The probabilities of one policy."""
 
-    def is_own(atom: Atom) -> bool:
-        return atom.is_probability and atom.policy == name
+    def is_own(atom: PolicyAtom) -> bool:
+        return not atom.directions and atom.policy == name
 
-    if not any(is_own(atom) for monomial in polynomial for atom in monomial.factors):
+    if not _has(polynomial, is_own):
         return None
     return [m for old in polynomial for m in _replaced(old, is_own, lambda a: formula_at(a, context, expand), context)]
 
 
-def formula_at(probability: Atom, context: Context, expand: Expand) -> Polynomial:
+def formula_at(probability: PolicyAtom, context: Context, expand: Expand) -> Polynomial:
     """With the policies that the formula reads left as they are."""
     formula = context.session.policies.formulas[probability.policy].formula
     assert formula is not None
     return _at(formula, probability, context, expand)
 
 
+def _has(polynomial: Polynomial, is_chosen: Callable[[PolicyAtom], bool]) -> bool:
+    return any(isinstance(atom, PolicyAtom) and is_chosen(atom) for monomial in polynomial for atom in monomial.factors)
+
+
 def _replaced(
-    monomial: Monomial, is_chosen: Callable[[Atom], bool], value: Callable[[Atom], Polynomial], context: Context
+    monomial: Monomial,
+    is_chosen: Callable[[PolicyAtom], bool],
+    value: Callable[[PolicyAtom], Polynomial],
+    context: Context,
 ) -> Polynomial:
-    chosen = {atom: n for atom, n in monomial.factors.items() if is_chosen(atom)}
+    chosen = {atom: n for atom, n in monomial.factors.items() if isinstance(atom, PolicyAtom) and is_chosen(atom)}
     is_shield = any(map(may_shield, chosen))
 
     def guarded(polynomial: Polynomial) -> Polynomial:
@@ -115,7 +126,7 @@ def _replaced(
         running = [UNIT]
         for atom, exponent in own.items():
             running = context.multiply(running, guarded(power(value(atom), Fraction(exponent), there)))
-        ended = [] if any(atom.is_slope and n > 0 for atom, n in own.items()) else [UNIT.with_factors(own.items())]
+        ended = [] if any(atom.directions and n > 0 for atom, n in own.items()) else [UNIT.with_factors(own.items())]
         both = by_ending(state, running, ended, context)
         result = context.multiply(result, both)
     return result
@@ -129,7 +140,7 @@ def by_ending(state: Item, running: Polynomial, ended: Polynomial, context: Cont
     if Restriction.NO_TERMINAL_STATES in context.session.restrictions:
         return running
     running, ended = ([monomial.sealed(lambda _: True) for monomial in case] for case in (running, ended))
-    return running + [monomial.with_atoms(terminal(state)) for monomial in ended + negated(running)]
+    return running + [monomial.with_atoms(TerminalAtom(state)) for monomial in ended + negated(running)]
 
 
 def by_endings(term: n.Term, context: Context, expand: Expand) -> Polynomial | None:

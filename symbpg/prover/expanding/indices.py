@@ -6,10 +6,10 @@ from functools import reduce
 from typing import TypeVar
 
 from symbpg.errors import UnsupportedError
-from symbpg.prover.averaging.episodes import TO_THE_END, Draw
-from symbpg.prover.forms.atoms import FOREVER
+from symbpg.prover.averaging.episodes import TO_THE_END, Randomness
+from symbpg.prover.forms.atoms import PolicyName
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import PolicyName
+from symbpg.prover.forms.items import FOREVER
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine, Constraints, cases
 
@@ -54,12 +54,12 @@ def members(term: n.Rollout | n.Prompt, context: Context) -> list[tuple[Constrai
     return [(known, context.given(known)._replace(path=path)) for known, path in paths if not context.excludes(known)]
 
 
-def draws(mean: n.Expect, context: Context) -> list[tuple[Constraints, Draw]]:
+def draws(mean: n.Expect, context: Context) -> list[tuple[Constraints, Randomness]]:
     """What the mean draws, case by case. A history that is given is held, and the rest is conditioned on later."""
-    nothing, law = Draw(policy_name(mean.policy, context), context.path), mean.law
+    nothing, law = Randomness(policy_name(mean.policy, context), context.path), mean.law
     if isinstance(law, n.Redraw):
         choices = [_redrawn(item, nothing, context) for item in law.over]
-        return [(known, reduce(Draw.together_with, parts)) for known, parts in combinations(choices, context)]
+        return [(known, reduce(Randomness.together_with, parts)) for known, parts in combinations(choices, context)]
     if law.prefix is None and START not in law.given:
         return [((), nothing._replace(start=True, spans=TO_THE_END))]
     ends = times([n.ZERO if law.prefix is None else law.prefix.time], context)
@@ -68,15 +68,15 @@ def draws(mean: n.Expect, context: Context) -> list[tuple[Constraints, Draw]]:
     return [(known, nothing._replace(spans=((end, FOREVER),))) for known, (end,) in ends]
 
 
-def policy_name(policy: n.Policy, context: Context, *, of_slope: bool = False) -> PolicyName:
+def policy_name(policy: n.Policy, context: Context, *, of_derivative: bool = False) -> PolicyName:
     """A name cannot stand for a policy that changes from one term of a sum to the next."""
     if policy.formula is not None and context.binds_any(policy.free_variables):
         raise UnsupportedError(f"the formula of {policy.name} reads a variable that is bound outside it")
-    return context.session.policies.name(policy, of_slope=of_slope)
+    return context.session.policies.name(policy, of_derivative=of_derivative)
 
 
-def _redrawn(item: n.Term, nothing: Draw, context: Context) -> list[tuple[Constraints, Draw]]:
-    options: list[tuple[Constraints, Draw]] = []
+def _redrawn(item: n.Term, nothing: Randomness, context: Context) -> list[tuple[Constraints, Randomness]]:
+    options: list[tuple[Constraints, Randomness]] = []
     for known, (time, *rest) in times(item.children, context):
         if isinstance(item, n.Action):
             options.append((known, nothing._replace(actions=(time,))))

@@ -11,10 +11,21 @@ from symbpg.prover.expanding.arguments import items
 from symbpg.prover.expanding.formulas import written_out
 from symbpg.prover.expanding.indices import policy_name
 from symbpg.prover.expanding.substitutions import places, substituted
-from symbpg.prover.forms.atoms import FOREVER, Atom, Item, policy, terminal, transition
+from symbpg.prover.forms.atoms import (
+    FunctionAtom,
+    FunctionName,
+    OptimalValueAtom,
+    OverlapAtom,
+    PolicyAtom,
+    RewardAtom,
+    StartAtom,
+    StationaryAtom,
+    TerminalAtom,
+    TransitionAtom,
+)
 from symbpg.prover.forms.context import Context, Expand
 from symbpg.prover.forms.definitions import horizon
-from symbpg.prover.forms.kinds import FunctionName, Kind
+from symbpg.prover.forms.items import FOREVER, Item
 from symbpg.prover.forms.monomials import Polynomial, constant, of_atom, within
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine
@@ -60,36 +71,36 @@ def _optimal_action_value(term: n.OptimalValue, context: Context, expand: Expand
 def _at(term: Leaf, args: tuple[Item, ...], along: tuple[Item, ...], context: Context, expand: Expand) -> Polynomial:
     match term:
         case n.PolicyProbability():
-            atom = policy(policy_name(term.policy, context, of_slope=bool(along)), args[1], args[0], *along)
+            atom = PolicyAtom(policy_name(term.policy, context, of_derivative=bool(along)), args[1], args[0], along)
             return (
                 written_out(atom, context.ended[args[1]], context, expand)
                 if args[1] in context.ended
                 else [of_atom(atom)]
             )
         case n.Reward():
-            return [of_atom(Atom(Kind.REWARD, None, args))]
+            return [of_atom(RewardAtom(*args))]
         case n.Apply() | n.Component():
             name = FunctionName(term.name, term.signature, term.partials, is_vector=isinstance(term, n.Component))
-            return [of_atom(Atom(Kind.FUNCTION, name, args + along))]
+            return [of_atom(FunctionAtom(name, args + along))]
         case n.Parameter():
-            return [of_atom(Atom(Kind.FUNCTION, THETA, args))]
+            return [of_atom(FunctionAtom(THETA, args))]
         case n.Overlap():
-            return [of_atom(Atom(Kind.OVERLAP, None, args))]
+            return [of_atom(OverlapAtom(*args))]
         case n.StartProbability():
-            return [] if context.ended.get(args[0]) else [of_atom(Atom(Kind.START, None, args))]
+            return [] if context.ended.get(args[0]) else [of_atom(StartAtom(*args))]
         case n.TransitionProbability():
-            return [of_atom(transition(args[1], args[0], args[2]))]
+            return [of_atom(TransitionAtom(args[1], args[0], args[2]))]
         case n.MeanReward():
             return [] if context.ended.get(args[0]) else [values.mean_reward(args[0], args[1], context)]
         case n.Terminal():
             if Restriction.NO_TERMINAL_STATES in context.session.restrictions:
                 return []
-            return constant(context.ended[args[0]]) if args[0] in context.ended else [of_atom(terminal(args[0]))]
+            return constant(context.ended[args[0]]) if args[0] in context.ended else [of_atom(TerminalAtom(args[0]))]
         case n.OptimalValue():
             return [] if context.ended.get(args[1]) else _optimal_value(args[0], args[1], context)
         case n.Value() | n.Stationary() | n.RelativeValue():
             acting = policy_name(term.policy, context)
-            moving = policy_name(term.policy, context, of_slope=bool(along))
+            moving = policy_name(term.policy, context, of_derivative=bool(along))
             return values.derivative(_of_policy(term, args, context, expand), acting, moving, along, context)
         case _:
             assert_never(term)
@@ -98,8 +109,8 @@ def _at(term: Leaf, args: tuple[Item, ...], along: tuple[Item, ...], context: Co
 def _optimal_value(time: Item, x: Item, context: Context) -> Polynomial:
     assert isinstance(time, Affine)
     if (end := horizon(context)) == FOREVER:
-        return [of_atom(Atom(Kind.OPTIMAL, None, (x, Affine())))]
-    return context.tidy(of_atom(Atom(Kind.OPTIMAL, None, (x, time))).within([end - time - 1]))
+        return [of_atom(OptimalValueAtom(x, Affine()))]
+    return context.tidy(of_atom(OptimalValueAtom(x, time)).within([end - time - 1]))
 
 
 def _of_policy(
@@ -121,5 +132,5 @@ def _of_policy(
     if context.certain:
         context.session.unichains.add(acting)
     if isinstance(term, n.Stationary):
-        return [of_atom(values.stationary(acting, args[0]))]
+        return [of_atom(StationaryAtom(acting, args[0]))]
     return values.relative_value(acting, args[0], next(iter(args[1:]), None), context)

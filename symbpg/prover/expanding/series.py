@@ -3,8 +3,8 @@
 from symbpg.errors import UnsupportedError
 from symbpg.prover.expanding.arguments import argument
 from symbpg.prover.expanding.indices import times
-from symbpg.prover.forms.atoms import FOREVER
 from symbpg.prover.forms.context import Context, Expand
+from symbpg.prover.forms.items import FOREVER
 from symbpg.prover.forms.monomials import UNIT, Polynomial, constant, within
 from symbpg.prover.functions.maxima import greatest
 from symbpg.prover.functions.products import product, unopened

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from symbpg.prover.expanding.arguments import items
-from symbpg.prover.forms.atoms import Item
 from symbpg.prover.forms.context import Context, Expand, Substitution
+from symbpg.prover.forms.items import Item
 from symbpg.prover.forms.monomials import Polynomial
 from symbpg.prover.hypotheses.equations import can_differentiate, in_any_direction, range_of
 from symbpg.prover.hypotheses.matching import Match, placeholders

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import comb, factorial
 
-from symbpg.prover.forms.atoms import Atom
-from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.atoms import BinomialAtom, PowerAtom
+from symbpg.prover.forms.items import Atom
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, constant, of_atom
 from symbpg.terms.affine import Affine
 
@@ -23,10 +23,10 @@ def binomial(top: Affine, bottom: Affine) -> Polynomial:
         if not few.coefficients and few.constant <= MOST_FALLING_FACTORS:
             falling = ((top - drop, Affine() + 1) for drop in range(few.constant))
             return [UNIT.with_scalars(falling).scaled(Fraction(1, factorial(few.constant))).within(inside)]
-    return [of_atom(Atom(Kind.BINOMIAL, None, (top, bottom))).within(inside)]
+    return [of_atom(BinomialAtom(top, bottom)).within(inside)]
 
 
 def rate_power(rate: Atom, exponent: Affine) -> Monomial:
     if exponent.coefficients:
-        return of_atom(Atom(Kind.POWER, None, (rate, exponent)))
+        return of_atom(PowerAtom(rate, exponent))
     return of_atom(rate, exponent.constant)

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from symbpg.prover.forms.atoms import index_names, leaves
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.monomials import UNIT, Monomial, of_atom, of_scalar
 from symbpg.terms.affine import Affine
@@ -30,7 +29,7 @@ def _pieces(monomial: Monomial, context: Context) -> Iterator[tuple[Iterable[Has
     """Each piece, with the names that it reads."""
     yield from (([index], UNIT.summed(index)) for index in monomial.sums)
     yield from (([variable], UNIT.binding(variable)) for variable in sorted(monomial.variables))
-    yield from (([*leaves(atom), *index_names(atom)], of_atom(atom, n)) for atom, n in monomial.factors.items())
+    yield from (([*atom.leaves, *atom.index_names], of_atom(atom, n)) for atom, n in monomial.factors.items())
     yield from ((bound.names, UNIT.within([bound])) for bound in monomial.region)
     for base, exponent in monomial.scalars.items():
         # At gamma = 0, gamma^(k - t) is not gamma^k·gamma^-t.

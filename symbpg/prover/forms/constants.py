@@ -40,7 +40,7 @@ class Constants:
         is_signed = self.least_sign(scalar) > 0 or self.least_sign(build.negative(scalar)) > 0
         return is_signed or _is_multiple(scalar, (*self._unequal, *self._divisors))
 
-    def is_share(self, scalar: n.Term, *, below_one: bool = False) -> bool:
+    def is_in_unit_interval(self, scalar: n.Term, *, below_one: bool = False) -> bool:
         """Whether it lies in [0, 1], or in [0, 1)."""
         if scalar not in self._room:
             self._room[scalar] = self.least_sign(build.subtract(n.ONE, scalar)) if self.least_sign(scalar) >= 0 else -1

@@ -9,14 +9,15 @@ from typing import NamedTuple, TypeAlias
 
 from symbpg.errors import LimitError
 from symbpg.notation.restrictions import Restriction
-from symbpg.prover.forms.atoms import Atom, Item, Label, Path, Read, Var
+from symbpg.prover.forms.atoms import HistoryAtom, PolicyName, StepWeight
 from symbpg.prover.forms.constants import Constants
-from symbpg.prover.forms.kinds import PolicyName, Sort
+from symbpg.prover.forms.items import Atom, Item, Path, Read, Sort, Variable
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, Region
 from symbpg.prover.forms.policies import Policies
+from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine
 from symbpg.terms.derivative import differentiate
-from symbpg.terms.nodes import Product, Term, Variable
+from symbpg.terms.nodes import Product, Term
 from symbpg.terms.regions import is_empty
 from symbpg.terms.statement import Hypothesis
 from symbpg.terms.substitution import substitute
@@ -26,9 +27,9 @@ class Definition(NamedTuple):
     """A polynomial that is treated as one function, of its variables, then its indices, then its window."""
 
     body: Polynomial
-    variables: tuple[Var, ...]
+    variables: tuple[Variable, ...]
     indices: tuple[str, ...]
-    window: Atom | None
+    window: HistoryAtom | None
     """The part of the episode that the body reads in other ways than through `variables`."""
 
 
@@ -46,7 +47,7 @@ class Fact(NamedTuple):
 
     pivots: Polynomial
     """Monomials whose presence makes it worth using. `hypotheses.matching` says how they write its variables."""
-    variables: tuple[Variable, ...]
+    variables: tuple[n.Variable, ...]
     at: Callable[[Binding, Context], Polynomial]
     every_episode: bool = False
     is_costly: bool = False
@@ -61,7 +62,7 @@ class Substitution(NamedTuple):
     hypothesis: Hypothesis
 
 
-class Subject(NamedTuple):
+class BinaryReward(NamedTuple):
     """A reward that is 0 or 1 on every episode."""
 
     term: Term
@@ -101,11 +102,11 @@ class Session:
     """Those that hold on every episode, and rewrite the integrand of each mean."""
     abbreviations: Mapping[Term, Term] = field(default_factory=dict)
     """Constants that equal a quantity at the present θ, and so may be replaced only once gradients are taken."""
-    subject: Subject | None = None
+    binary_reward: BinaryReward | None = None
     """If there is one, it is kept as an atom, and groups are summed by how many of their rollouts pass."""
     fixed: Mapping[str, Affine] = field(default_factory=dict)
     """The indices that the claim fixes at a number."""
-    labels: dict[Label, None] = field(default_factory=dict)
+    step_weights: dict[StepWeight, None] = field(default_factory=dict)
     definitions: list[Definition] = field(default_factory=list)
     arguments: dict[Hashable, tuple[Polynomial, Context]] = field(default_factory=dict)
     """The arguments of the nonlinear functions that have been met."""
@@ -133,8 +134,8 @@ class Session:
         """No variable of a term may have the mark §."""
         return f"{name.partition('§')[0]}§{next(self.serial)}"
 
-    def variable(self, sort: Sort) -> Var:
-        return Var(self.fresh(""), sort)
+    def variable(self, sort: Sort) -> Variable:
+        return Variable(self.fresh(""), sort)
 
     def prepared(self, term: Term) -> Term:
         """Without gradients, and without the constants that are solved for."""
@@ -175,7 +176,7 @@ class Context(NamedTuple):
         indices = {**self.session.fixed, **binding.indices}
         return self._replace(indices=indices, variables=binding.items, path=binding.path or EPISODE, certain=False)
 
-    def binds_any(self, variables: Iterable[Variable]) -> bool:
+    def binds_any(self, variables: Iterable[n.Variable]) -> bool:
         """Whether one of them does not have the claim's own value here."""
         moved = (name for name, value in self.indices.items() if value != self.session.fixed.get(name))
         bound = {*self.variables, *moved}

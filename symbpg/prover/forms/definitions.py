@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 
 from symbpg.errors import UnsupportedError
-from symbpg.prover.forms.atoms import (
+from symbpg.prover.forms.atoms import DefinedAtom, ExtremumAtom, HistoryAtom, KernelAtom, ProductAtom, history
+from symbpg.prover.forms.context import Context, Definition
+from symbpg.prover.forms.items import (
     FOREVER,
     Atom,
     Item,
     Leaf,
     Path,
     Read,
+    Sort,
     Span,
-    Var,
-    history,
+    Variable,
     is_group,
+    is_label,
     reindex,
-    rewrite,
     times_of,
 )
-from symbpg.prover.forms.context import Context, Definition
-from symbpg.prover.forms.kinds import Kind, Sort
 from symbpg.prover.forms.monomials import Monomial, Polynomial, limits, of_atom
 from symbpg.terms.affine import Affine
 from symbpg.terms.nodes import HORIZON, SIZES
@@ -39,19 +39,19 @@ def abstract(polynomial: Polynomial, context: Context) -> tuple[Definition, tupl
         leaf
         for monomial in body
         for leaf in monomial.leaves()
-        if not isinstance(leaf, Affine) and leaf not in monomial.variables and not _is_label(leaf)
+        if not isinstance(leaf, Affine) and leaf not in monomial.variables and not is_label(leaf)
     )
     window = None
     if any(map(_reads_many_steps, body)):
         window = _window(body, context)
-        outer = dict.fromkeys(leaf for leaf in outer if isinstance(leaf, Var))
+        outer = dict.fromkeys(leaf for leaf in outer if isinstance(leaf, Variable))
         body = [monomial.rewritten(lambda leaf: _moved(leaf, _ANY_PATH, window)) for monomial in body]
     holes = {leaf: context.session.variable(Sort.PASSAGE if isinstance(leaf, Span) else leaf.sort) for leaf in outer}
     body = [monomial.replaced(holes) for monomial in body]
     indices = tuple(sorted(set().union(*(monomial.free_indices() for monomial in body)) - _SIZES))
     args: list[Item] = [history(leaf) if hole.sort is Sort.PASSAGE else leaf for leaf, hole in holes.items()]
     args += [*map(Affine.of, indices), *([] if window is None else [window])]
-    formal = None if window is None else rewrite(window, lambda leaf: _moved(leaf, _ANY_PATH, window))
+    formal = None if window is None else window.rewritten(lambda leaf: _moved(leaf, _ANY_PATH, window))
     return Definition(body, tuple(holes.values()), indices, formal), tuple(args)
 
 
@@ -67,21 +67,21 @@ def instantiate(definition: Definition, args: tuple[Item, ...], context: Context
     body = [context.renamed(monomial).reindexed(indices) for monomial in definition.body]
     if (formal := definition.window) is not None:
         window = args[-1]
-        if not isinstance(window, Atom) or not isinstance(first := window.args[0], Read):
+        if not isinstance(window, HistoryAtom) or not isinstance(first := window.pieces[0], Read):
             return None
-        if window != rewrite(formal, lambda leaf: _moved(reindex(leaf, indices), first.path, formal)):
+        if window != formal.rewritten(lambda leaf: _moved(reindex(leaf, indices), first.path, formal)):
             return None
         body = [monomial.rewritten(lambda leaf: _moved(leaf, first.path, formal)) for monomial in body]
     return [monomial.replaced(variables) for monomial in body]
 
 
 def value_of(atom: Atom, context: Context) -> Polynomial | None:
-    """What a `WHOLE` or an `EXTREMUM` stands for."""
-    if atom.kind is Kind.EXTREMUM and isinstance(formula := atom.args[2], Atom):
-        return [of_atom(formula)]
-    if atom.kind is not Kind.WHOLE:
+    """What a `DefinedAtom` or an `ExtremumAtom` stands for."""
+    if isinstance(atom, ExtremumAtom):
+        return [of_atom(atom.formula)]
+    if not isinstance(atom, DefinedAtom):
         return None
-    body = instantiate(context.session.definitions[atom.whole.number], atom.args, context)
+    body = instantiate(context.session.definitions[atom.number], atom.arguments, context)
     if body is None:
         return None
     session = context.session
@@ -91,19 +91,15 @@ def value_of(atom: Atom, context: Context) -> Polynomial | None:
     return [m.sealed(lambda divisor: divisor not in session.nonzero) for m in body]
 
 
-def _is_label(leaf: Leaf) -> bool:
-    return isinstance(leaf, Var) and isinstance(leaf.name, int)
-
-
 def _without_what_is_known(monomial: Monomial, context: Context) -> Monomial:
     """Needless conditions would become arguments. Those that keep a kernel meaningful must stay."""
     known = {condition for condition in monomial.conditions() if context.implies(condition)}
-    lengths = [atom.length for atom in monomial.factors if atom.kind is Kind.KERNEL]
+    lengths = [atom.length for atom in monomial.factors if isinstance(atom, KernelAtom)]
     return monomial._replace(region=monomial.region - known).within(lengths)
 
 
 def _reads_many_steps(monomial: Monomial) -> bool:
-    has_product = any(atom.kind is Kind.PRODUCT for atom in monomial.factors)
+    has_product = any(isinstance(atom, ProductAtom) for atom in monomial.factors)
     return has_product or any(is_group(read) or _varies(times_of(read), monomial) for read in monomial.reads())
 
 
@@ -111,7 +107,7 @@ def _varies(times: Iterable[Affine], monomial: Monomial) -> bool:
     return any(not time.names.isdisjoint(monomial.sums) for time in times)
 
 
-def _window(body: Polynomial, context: Context) -> Atom:
+def _window(body: Polynomial, context: Context) -> HistoryAtom:
     """A short stretch of the episode that holds all that the body reads; the whole group if it reads several."""
     reads = [(leaf, m) for m in body for leaf in m.reads()]
     path = reads[0][0].path
@@ -153,13 +149,13 @@ def _extent(leaf: Read | Span) -> tuple[Affine, Affine]:
     )
 
 
-def _moved(leaf: Leaf, path: Path, window: Atom | None) -> Leaf:
+def _moved(leaf: Leaf, path: Path, window: HistoryAtom | None) -> Leaf:
     """The leaf on another path. In a window that is a whole group or batch, it keeps its numbers there."""
     if not isinstance(leaf, Read | Span):
         return leaf
-    if window is not None and _is_batch(window.args[0]):
+    if window is not None and _is_batch(window.pieces[0]):
         return leaf._replace(path=leaf.path._replace(name=path.name))
-    keeps_number = window is not None and is_group(window.args[0])
+    keeps_number = window is not None and is_group(window.pieces[0])
     return leaf._replace(path=path._replace(rollout=leaf.path.rollout) if keeps_number else path)
 
 

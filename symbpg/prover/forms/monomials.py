@@ -7,25 +7,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from symbpg.errors import LimitError, UnsupportedError
-from symbpg.prover.forms.atoms import (
-    Atom,
-    Exponent,
-    Factors,
-    Item,
-    Leaf,
-    Path,
-    Read,
-    Span,
-    Var,
-    collect,
-    index_names,
-    is_positive,
-    leaves,
-    may_vanish,
-    reindex,
-    rewrite,
-)
-from symbpg.prover.forms.kinds import Guard
+from symbpg.prover.forms.atoms import Exponent, Factors, collect, is_positive, may_vanish
+from symbpg.prover.forms.items import Atom, Guard, Item, Leaf, Path, Read, Span, Variable, reindex
 from symbpg.terms.affine import Affine
 from symbpg.terms.nodes import Number, Term
 
@@ -45,7 +28,7 @@ class Monomial(NamedTuple):
     coefficient: Fraction = Fraction(1)
     scalars: Mapping[Base, Affine] = {}
     factors: Factors = {}  # noqa: RUF012
-    variables: frozenset[Var] = frozenset()
+    variables: frozenset[Variable] = frozenset()
     sums: tuple[str, ...] = ()
     region: Region = frozenset()
 
@@ -76,7 +59,7 @@ class Monomial(NamedTuple):
         factors = {atom: exponent for atom, exponent in self.factors.items() if atom not in parts}
         return self._replace(factors=factors, variables=self.variables.difference(parts))
 
-    def binding(self, *variables: Var) -> Monomial:
+    def binding(self, *variables: Variable) -> Monomial:
         return self._replace(variables=self.variables.union(variables))
 
     def summed(self, index: str, *constraints: Affine) -> Monomial:
@@ -99,7 +82,7 @@ class Monomial(NamedTuple):
         return Monomial(coefficient, scalars, self.factors, self.variables, self.sums, self.region)
 
     def rewritten(self, change: Callable[[Leaf], Item]) -> Monomial:
-        return self._replace(factors=collect((rewrite(atom, change), n) for atom, n in self.factors.items()))
+        return self._replace(factors=collect((atom.rewritten(change), n) for atom, n in self.factors.items()))
 
     def replaced(self, replacements: Mapping[Any, Item]) -> Monomial:
         return self.rewritten(lambda leaf: replacements.get(leaf, leaf))
@@ -130,7 +113,7 @@ class Monomial(NamedTuple):
     def _with_seals(self, is_doubtful: Callable[[Atom], bool]) -> Monomial:
         def seal(atom: Atom, exponent: Exponent) -> Atom:
             at_risk = exponent < 0 and is_doubtful(atom)
-            return atom._replace(guard=Guard.SEALED) if at_risk else atom
+            return atom.with_guard(Guard.SEALED) if at_risk else atom
 
         return self._replace(factors=collect((seal(atom, n), n) for atom, n in self.factors.items()))
 
@@ -139,7 +122,7 @@ class Monomial(NamedTuple):
         return self.without(atom) if self.factors[atom] == 1 else self.with_factors([(atom, -1)])
 
     def leaves(self) -> Iterator[Leaf]:
-        return (leaf for atom in self.factors for leaf in leaves(atom))
+        return (leaf for atom in self.factors for leaf in atom.leaves)
 
     def reads(self) -> list[Read | Span]:
         return [leaf for leaf in self.leaves() if isinstance(leaf, Read | Span)]
@@ -160,14 +143,12 @@ class Monomial(NamedTuple):
 
     def free_atoms(self) -> list[Atom]:
         """The factors that read nothing that it sums over."""
-        return [
-            a for a in self.factors if self.variables.isdisjoint(leaves(a)) and index_names(a).isdisjoint(self.sums)
-        ]
+        return [a for a in self.factors if self.variables.isdisjoint(a.leaves) and a.index_names.isdisjoint(self.sums)]
 
     def free_indices(self) -> set[str]:
         bases = (base for base in self.scalars if isinstance(base, Affine))
         names = {name for form in (*self.region, *self.scalars.values(), *bases) for name in form.names}
-        return names.union(*map(index_names, self.factors)).difference(self.sums)
+        return names.union(*(atom.index_names for atom in self.factors)).difference(self.sums)
 
     def conditions(self) -> Region:
         """The constraints that are about free indices alone."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from symbpg.errors import UnsupportedError
+from symbpg.prover.forms.atoms import PolicyName
 from symbpg.prover.forms.constants import Constants
-from symbpg.prover.forms.kinds import PolicyName
 from symbpg.terms import nodes as n
 from symbpg.terms.hypotheses import equal_policies
 from symbpg.terms.properties import depends_on_theta, is_positive
@@ -22,15 +22,15 @@ class Policies:
         """For a policy, the one whose name it takes, and whether its derivatives do."""
         self.formulas: dict[PolicyName, n.Policy] = {}
         """What each is, in a state that is not terminal."""
-        self.slopes: dict[PolicyName, n.Policy] = {}
+        self.differentiable: dict[PolicyName, n.Policy] = {}
         """The same, where that holds for every θ."""
         self.absorbed = {hypothesis for hypothesis in hypotheses if self._assume(hypothesis)}
         """The hypotheses that say no more than this does."""
 
-    def name(self, policy: n.Policy, *, of_slope: bool = False) -> PolicyName:
-        if policy in self._equal and (self._equal[policy][1] or not of_slope):
-            return self.name(self._equal[policy][0], of_slope=of_slope)
-        if of_slope and policy.formula is not None and not is_smooth(policy.formula):
+    def name(self, policy: n.Policy, *, of_derivative: bool = False) -> PolicyName:
+        if policy in self._equal and (self._equal[policy][1] or not of_derivative):
+            return self.name(self._equal[policy][0], of_derivative=of_derivative)
+        if of_derivative and policy.formula is not None and not is_smooth(policy.formula):
             raise UnsupportedError(f"the formula of {policy.name} may have no derivative, or hides a part of it")
         if policy not in self._names:
             self._names[policy] = self._new_name(policy)
@@ -40,7 +40,7 @@ class Policies:
         if policy.formula is None:
             return PolicyName(policy.name)
         name = PolicyName(f"{policy.name}#{len(self._names)}", self._constants.least_sign(policy.formula) > 0)
-        self.formulas[name] = self.slopes[name] = policy
+        self.formulas[name] = self.differentiable[name] = policy
         return name
 
     def _assume(self, hypothesis: Hypothesis) -> bool:
@@ -56,7 +56,7 @@ class Policies:
         self._equal[other] = one, is_lasting
         if other.formula is not None:
             self.formulas[name] = other
-            self.slopes |= {name: other} if is_lasting else {}
+            self.differentiable |= {name: other} if is_lasting else {}
         return pair is not None and (is_lasting or not hypothesis.every_theta)
 
 

@@ -3,10 +3,10 @@
 from fractions import Fraction
 
 from symbpg.errors import UnsupportedError
-from symbpg.prover.forms.atoms import Atom, Item, Read, Span, at_step, is_positive
+from symbpg.prover.forms.atoms import DefinedAtom, ExpAtom, IndexAtom, LogAtom, ProductAtom, at_step, is_positive
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import Atom, Read, Sort, Span
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, limits, of_atom, of_scalar, within
 from symbpg.prover.forms.scalars import multiplied_out
 from symbpg.prover.functions.naming import by_cases, factorised, name
@@ -34,26 +34,26 @@ def logarithm(argument: Polynomial, context: Context) -> Polynomial:
 
 
 def _log(argument: Polynomial, context: Context) -> Polynomial:
-    return [of_atom(Atom(Kind.LOG, None, (name(argument, context),)))]
+    return [of_atom(LogAtom(name(argument, context)))]
 
 
 def _log_of_number(value: Fraction) -> Polynomial:
-    return [of_atom(Atom(Kind.LOG, None, (prime,))).scaled(times) for prime, times in primes_of(abs(value))]
+    return [of_atom(LogAtom(prime)).scaled(times) for prime, times in primes_of(abs(value))]
 
 
 def _log_of_atom(atom: Atom, context: Context) -> Polynomial:
-    match atom.kind, atom.args:
-        case Kind.EXP, (Atom() as exponent,):
-            is_named = exponent.kind is Kind.WHOLE
+    match atom:
+        case ExpAtom(exponent):
+            is_named = isinstance(exponent, DefinedAtom)
             return (value_of(exponent, context) if is_named else None) or [of_atom(exponent)]
-        case Kind.NUMBER, (Affine() as base,):
+        case IndexAtom(base):
             return _log([of_scalar(base)], context)
-        case Kind.PRODUCT, (Span(path, low, high),):
+        case ProductAtom(step_factor, Span(path, low, high)):
             time = Affine.of(index := context.session.fresh("j"))
             ends = (Read(path, Sort.STATE, time), Read(path, Sort.STATE, time + 1))
-            factor = at_step(atom.step_factor, *ends, Read(path, Sort.ACTION, time), Read(path, Sort.REWARD, time))
+            factor = at_step(step_factor, *ends, Read(path, Sort.ACTION, time), Read(path, Sort.REWARD, time))
             return [term.summed(index, time - low, high - time - 1) for term in _log_of_atom(factor, context)]
-    return [of_atom(Atom(Kind.LOG, None, (atom,)))]
+    return [of_atom(LogAtom(atom))]
 
 
 def exponential(argument: Polynomial, context: Context) -> Polynomial:
@@ -71,10 +71,10 @@ def _exp(monomial: Monomial, context: Context) -> Polynomial:
     if (over_time := _exp_of_sum(monomial, context)) is not None:
         return over_time
     atom = name([unit], context)
-    inner: Item = atom.args[0] if atom.kind is Kind.LOG else atom
-    if atom.kind is Kind.LOG and isinstance(inner, Atom) and is_positive(inner):
-        return [of_atom(inner, monomial.coefficient)]
-    return [of_atom(Atom(Kind.EXP, None, (atom,)), monomial.coefficient)]
+    # The atom is log |a|, so without a > 0 this would give exp(log(c²)/2) = c.
+    if isinstance(atom, LogAtom) and is_positive(atom.argument):
+        return [of_atom(atom.argument, monomial.coefficient)]
+    return [of_atom(ExpAtom(atom), monomial.coefficient)]
 
 
 def _exp_of_sum(monomial: Monomial, context: Context) -> Polynomial | None:

@@ -5,9 +5,9 @@ max_u (c + γ·q(u)) becomes c + γ·GREATEST(Σ_u ELEMENT(q(u))). The sum binds
 
 from collections.abc import Callable
 
-from symbpg.prover.forms.atoms import Atom, index_names, is_nonnegative, leaves
+from symbpg.prover.forms.atoms import ElementAtom, GreatestAtom, IndicatorAtom, is_nonnegative
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import INDICATORS, Kind
+from symbpg.prover.forms.items import Atom
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, of_atom
 from symbpg.prover.functions.naming import by_cases, common_factor, common_scalars, divided, name, normalised
 
@@ -16,7 +16,7 @@ def greatest(body: Polynomial, over: Monomial, context: Context) -> Polynomial:
     """`over` is the sum of 1 over the variable or the range, which is not empty."""
 
     def moves(atom: Atom) -> bool:
-        return not (over.variables.isdisjoint(leaves(atom)) and index_names(atom).isdisjoint(over.sums))
+        return not (over.variables.isdisjoint(atom.leaves) and atom.index_names.isdisjoint(over.sums))
 
     inside = context.given(over.region)
     terms = normalised(body, inside)
@@ -25,10 +25,10 @@ def greatest(body: Polynomial, over: Monomial, context: Context) -> Polynomial:
         return fixed
     scale = _nonnegative_factor(moving, moves, inside)
     elements = [
-        of_atom(Atom(Kind.ELEMENT, None, (name(case, inside.given(cell)),))).within(cell).times(over)
+        of_atom(ElementAtom(name(case, inside.given(cell)))).within(cell).times(over)
         for cell, case in by_cases(divided(moving, scale), inside)
     ]
-    return [*fixed, scale.with_atoms(Atom(Kind.GREATEST, None, (name(normalised(elements, context), context),)))]
+    return [*fixed, scale.with_atoms(GreatestAtom(name(normalised(elements, context), context)))]
 
 
 def _nonnegative_factor(polynomial: Polynomial, moves: Callable[[Atom], bool], context: Context) -> Monomial:
@@ -38,7 +38,7 @@ def _nonnegative_factor(polynomial: Polynomial, moves: Callable[[Atom], bool], c
     shared = [
         (atom, exponent)
         for atom, exponent in polynomial[0].factors.items()
-        if is_nonnegative(atom) and not moves(atom) and atom.kind not in INDICATORS
+        if is_nonnegative(atom) and not moves(atom) and not isinstance(atom, IndicatorAtom)
         if all(atom in monomial.free_atoms() and monomial.factors[atom] == exponent for monomial in polynomial)
     ]
     return UNIT.scaled(common_factor(polynomial).coefficient).with_scalars(scalars).with_factors(shared)

@@ -10,11 +10,21 @@ from fractions import Fraction
 from symbpg.errors import UnsupportedError
 from symbpg.prover.comparing.cancellation import leftovers
 from symbpg.prover.comparing.summation import closed_form
-from symbpg.prover.forms.atoms import Atom, Item, is_positive, rate_in
+from symbpg.prover.forms.atoms import (
+    BinomialAtom,
+    DefinedAtom,
+    FailureRateAtom,
+    PassRateAtom,
+    ProductAtom,
+    RateAtom,
+    WeightAtom,
+    is_positive,
+    rate_in,
+)
 from symbpg.prover.forms.components import components
 from symbpg.prover.forms.context import Context, Definition
 from symbpg.prover.forms.definitions import abstract, instantiate
-from symbpg.prover.forms.kinds import RATES, WEIGHTS, Kind, WholeName
+from symbpg.prover.forms.items import Atom, Item
 from symbpg.prover.forms.monomials import UNIT, Base, Monomial, Polynomial, Region, negated, of_atom, of_scalar
 from symbpg.prover.forms.scalars import Field, as_number, multiplied_out, reduced
 from symbpg.prover.rewriting.implied_signs import least_sign
@@ -34,17 +44,17 @@ def name(polynomial: Polynomial, context: Context) -> Atom:
     return _own_atom(polynomial) or defined(polynomial, context)
 
 
-def defined(polynomial: Polynomial, context: Context) -> Atom:
+def defined(polynomial: Polynomial, context: Context) -> DefinedAtom:
     """The same, as the value of a definition."""
     if (known := _known_definition(polynomial, context)) is not None:
         return known
     definition, args = abstract(polynomial, context)
     context.session.definitions.append(definition)
-    return _whole(len(context.session.definitions) - 1, args, context)
+    return _value_of_definition(len(context.session.definitions) - 1, args, context)
 
 
-def _whole(number: int, args: tuple[Item, ...], context: Context) -> Atom:
-    return Atom(Kind.WHOLE, WholeName(number, least_sign(context.session.definitions[number].body, context)), args)
+def _value_of_definition(number: int, args: tuple[Item, ...], context: Context) -> DefinedAtom:
+    return DefinedAtom(number, least_sign(context.session.definitions[number].body, context), args)
 
 
 def _known_name(polynomial: Polynomial, context: Context) -> Atom | None:
@@ -56,12 +66,12 @@ def _own_atom(polynomial: Polynomial) -> Atom | None:
         case [Monomial(factors=factors) as monomial] if len(factors) == 1:
             (atom,) = factors
             # A mean takes a product apart step by step, which is wrong under a root or in an argument.
-            if monomial == of_atom(atom) and atom.kind not in WEIGHTS | {Kind.PRODUCT}:
+            if monomial == of_atom(atom) and not isinstance(atom, WeightAtom | ProductAtom):
                 return atom
     return None
 
 
-def _known_definition(polynomial: Polynomial, context: Context) -> Atom | None:
+def _known_definition(polynomial: Polynomial, context: Context) -> DefinedAtom | None:
     wanted, args = abstract(polynomial, context)
     for number, definition in enumerate(context.session.definitions):
         context.session.spend(1)
@@ -70,13 +80,13 @@ def _known_definition(polynomial: Polynomial, context: Context) -> Atom | None:
         for guess in itertools.islice(guesses(definition, wanted, args), MOST_GUESSES):
             value = instantiate(definition, guess, context)
             if value is not None and not settle(polynomial + negated(value), context):
-                return _whole(number, guess, context)
+                return _value_of_definition(number, guess, context)
     return None
 
 
 def _signature(definition: Definition) -> Hashable:
     factors = (atom for monomial in definition.body for atom in monomial.factors)
-    atoms = {(atom.kind, atom.name) for atom in factors if not rate_in(atom) and atom.kind is not Kind.BINOMIAL}
+    atoms = {atom.head for atom in factors if not rate_in(atom) and not isinstance(atom, BinomialAtom)}
     sorts = sorted(variable.sort for variable in definition.variables)
     return frozenset(atoms), tuple(sorts), len(definition.indices), definition.window is None
 
@@ -135,30 +145,30 @@ def factorised(polynomial: Polynomial, context: Context) -> Monomial:
     if context.is_thorough:
         common = common.with_scalars(common_scalars(polynomial, context).items())
     rest = divided(polynomial, common)
-    if any(atom.kind is Kind.WHOLE for atom in common.factors):
+    if any(isinstance(atom, DefinedAtom) for atom in common.factors):
         cleared = normalised(unfold(rest, context) or rest, context)
         if cleared and not any(monomial.conditions() for monomial in cleared):
             return common.times(factorised(cleared, context))
     own, opposite = _known_name(rest, context), _known_name(negated(rest), context)
     # The older name fixes the sign, so that a polynomial and its negative share an atom.
-    if opposite is not None and (
-        own is None or (own.kind is opposite.kind is Kind.WHOLE and opposite.whole < own.whole)
-    ):
+    is_older = isinstance(own, DefinedAtom) and isinstance(opposite, DefinedAtom) and opposite.number < own.number
+    if opposite is not None and (own is None or is_older):
         return common.with_atoms(opposite).scaled(-1)
     return common.with_atoms(own or name(rest, context))
 
 
 def _irreducible(polynomial: Polynomial) -> tuple[Monomial, list[tuple[Polynomial, int]]] | None:
     """A rational function of constants, indices and one pass rate, as a product and the factors that need names."""
-    rates = {atom._replace(kind=Kind.PASS_RATE) for monomial in polynomial for atom in monomial.factors}
+    factors = (atom for monomial in polynomial for atom in monomial.factors)
+    rates = {PassRateAtom(atom.policy, atom.start) for atom in factors if isinstance(atom, RateAtom)}
     for monomial in polynomial:
-        has_rates = all(a.kind in RATES and not a.guard and n % 1 == 0 for a, n in monomial.factors.items())
+        has_rates = all(isinstance(a, RateAtom) and not a.guard and n % 1 == 0 for a, n in monomial.factors.items())
         if not has_rates or len(rates) > 1 or monomial.variables or monomial.sums or monomial.region:
             return None
         if any(exponent.coefficients for exponent in monomial.scalars.values()):
             return None
-    bases = {Kind.PASS_RATE: _RATE, Kind.FAILURE_RATE: subtract(ONE, _RATE)}
-    terms = [m.with_scalars((bases[a.kind], Affine() + int(n)) for a, n in m.factors.items()) for m in polynomial]
+    bases: dict[type[Atom], Term] = {PassRateAtom: _RATE, FailureRateAtom: subtract(ONE, _RATE)}
+    terms = [m.with_scalars((bases[type(a)], Affine() + int(n)) for a, n in m.factors.items()) for m in polynomial]
     field = Field({base for term in terms for base in term.scalars})
     if not (totals := field.by_growth(terms)):
         return None
@@ -167,15 +177,16 @@ def _irreducible(polynomial: Polynomial) -> tuple[Monomial, list[tuple[Polynomia
     for base, exponent in (*top.scalars.items(), *((base, -n) for base, n in bottom.scalars.items())):
         if isinstance(base, Affine) or _RATE not in base.walk():
             product = product.times(of_scalar(base, exponent))
-        elif (failing := as_number(divide(base, bases[Kind.FAILURE_RATE]))) is not None:
-            rate = next(iter(rates))._replace(kind=Kind.FAILURE_RATE)
+        elif (failing := as_number(divide(base, bases[FailureRateAtom]))) is not None:
+            (passing,) = rates
+            rate = FailureRateAtom(passing.policy, passing.start)
             product = product.scaled(failing**exponent.constant).with_factors([(rate, exponent.constant)])
         else:
             sums.append((multiplied_out(of_scalar(base)), exponent.constant))
     return product, [([_with_rate(term, rates) for term in own], n) for own, n in sums]
 
 
-def _with_rate(term: Monomial, rates: set[Atom]) -> Monomial:
+def _with_rate(term: Monomial, rates: set[PassRateAtom]) -> Monomial:
     power = term.scalars.get(_RATE, Affine()).constant
     return term.times(of_scalar(_RATE, -power)).with_factors((rate, power) for rate in rates)
 

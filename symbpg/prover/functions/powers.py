@@ -3,18 +3,26 @@
 from fractions import Fraction
 
 from symbpg.errors import LimitError, UnsupportedError
-from symbpg.prover.forms.atoms import Atom, is_nonnegative, is_positive
+from symbpg.prover.forms.atoms import (
+    DefinedAtom,
+    IndexAtom,
+    PowerAtom,
+    RateAtom,
+    StartAtom,
+    TransitionAtom,
+    WeightAtom,
+    is_nonnegative,
+    is_positive,
+)
 from symbpg.prover.forms.binomials import rate_power
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import RATES, WEIGHTS, Guard, Kind
+from symbpg.prover.forms.items import Atom, Guard
 from symbpg.prover.forms.monomials import LARGEST_EXPONENT, UNIT, Base, Monomial, Polynomial, of_atom, of_scalar
 from symbpg.prover.functions.naming import by_cases, factorised, name, normalised
 from symbpg.prover.rewriting.roots import root_of
 from symbpg.terms.affine import Affine
 from symbpg.terms.build import negative
 from symbpg.terms.nodes import Number
-
-_ROOTED = RATES | {Kind.WHOLE}
 
 
 def power(base: Polynomial, exponent: Fraction, context: Context, guard: Guard = Guard.NONZERO) -> Polynomial:
@@ -61,21 +69,27 @@ def _raise(product: Monomial, exponent: Fraction, guard: Guard, context: Context
 
 def _divisor(atom: Atom, guard: Guard, context: Context) -> Atom:
     """The rules take weights to be multipliers, so only p0 and P, which may be sealed, divide under their own name."""
-    if atom.kind in WEIGHTS and (guard is not Guard.NONZERO or atom.kind not in (Kind.START, Kind.TRANSITION)):
+    if isinstance(atom, WeightAtom) and (
+        guard is not Guard.NONZERO or not isinstance(atom, StartAtom | TransitionAtom)
+    ):
         atom = name([of_atom(atom)], context)
-    return atom._replace(guard=guard) if atom.kind is Kind.WHOLE else atom
+    return atom.with_guard(guard) if isinstance(atom, DefinedAtom) else atom
 
 
 def _root(product: Monomial, exponent: Fraction, context: Context) -> Monomial:
     """Only factors that are not negative come out of a root: √(x²) is not x."""
-    signed = {a: n for a, n in product.factors.items() if is_positive(a) or (a.kind in _ROOTED and is_nonnegative(a))}
+    signed = {
+        a: n
+        for a, n in product.factors.items()
+        if is_positive(a) or (isinstance(a, RateAtom | DefinedAtom) and is_nonnegative(a))
+    }
     result = root_of(abs(product.coefficient), exponent).with_factors((a, n * exponent) for a, n in signed.items())
     rest = product.without(*signed).scaled(1 / abs(product.coefficient))
     for base, own in product.scalars.items():
         if not own.coefficients and (found := _size_of(base, context)) is not None:
             size, sign = found
             whole, part = divmod(own.constant * exponent, 1)
-            root = Atom(Kind.NUMBER, None, (size,)) if isinstance(size, Affine) else name([of_scalar(size)], context)
+            root = IndexAtom(size) if isinstance(size, Affine) else name([of_scalar(size)], context)
             result = result.times(of_scalar(size, whole)).with_factors([(root, part)])
             rest = rest.times(of_scalar(base, -own)).scaled(sign ** abs(own.constant))
     return result if rest == UNIT else result.with_factors([(name([rest], context), exponent)])
@@ -96,7 +110,7 @@ def whole_power(base: Polynomial, exponent: Affine, context: Context) -> Polynom
     if not _is_in_rates(base) or not (base := normalised(base, context)):
         return index_power(base, exponent)
     product = factorised(base, context)
-    if not all(atom.kind in RATES and n % 1 == 0 and n > 0 for atom, n in product.factors.items()):
+    if not all(isinstance(atom, RateAtom) and n % 1 == 0 and n > 0 for atom, n in product.factors.items()):
         return None
     scalars = index_power([product._replace(factors={})], exponent)
     powers = [_rate_power(atom, exponent * int(n), context) for atom, n in product.factors.items()]
@@ -105,15 +119,15 @@ def whole_power(base: Polynomial, exponent: Affine, context: Context) -> Polynom
 
 def _rate_power(rate: Atom, exponent: Affine, context: Context) -> Polynomial:
     """A negative power is written as a divisor, so that it can be sealed."""
-    divisor = of_atom(Atom(Kind.POWER, None, (rate, -exponent)), -1).within([-exponent - 1])
+    divisor = of_atom(PowerAtom(rate, -exponent), -1).within([-exponent - 1])
     if context.excludes(divisor.region):
         return [rate_power(rate, exponent)]
     return [rate_power(rate, exponent).within([exponent]), divisor]
 
 
 def _is_in_rates(base: Polynomial) -> bool:
-    kinds = {atom.kind for monomial in base for atom in monomial.factors}
-    return bool(kinds) and kinds <= RATES and not any(monomial.region for monomial in base)
+    are_rates = [isinstance(atom, RateAtom) for monomial in base for atom in monomial.factors]
+    return bool(are_rates) and all(are_rates) and not any(monomial.region for monomial in base)
 
 
 def index_power(base: Polynomial, exponent: Affine) -> Polynomial | None:

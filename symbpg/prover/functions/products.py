@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symbpg.prover.forms.atoms import STEP, Atom, Exponent, Item, Read, Span, index_names, leaves, rewrite
+from symbpg.prover.forms.atoms import STEP, Exponent, PowerAtom, ProductAtom, TerminalAtom
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import Atom, Item, Read, Sort, Span
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, of_atom, within
 from symbpg.prover.functions.naming import by_cases, factorised, name
 from symbpg.prover.functions.powers import index_power
@@ -42,7 +42,7 @@ def _is_running(body: Polynomial, index: str) -> bool:
     if len(body) != 2 or len(ended) != 1 or len(ended[0].factors) != 1:
         return False
     (atom,) = ended[0].factors
-    return atom.kind is Kind.TERMINAL and ended[0] == of_atom(atom) and _offsets(atom, index) is not None
+    return isinstance(atom, TerminalAtom) and ended[0] == of_atom(atom) and _offsets(atom, index) is not None
 
 
 def _product(body: Monomial | None, index: str, low: Affine, high: Affine, context: Context) -> Polynomial | None:
@@ -56,9 +56,9 @@ def _product(body: Monomial | None, index: str, low: Affine, high: Affine, conte
 
 def _offsets(atom: Atom, index: str) -> dict[Read, int] | None:
     """How far after the index each thing that the atom reads lies. None unless they are all on one episode."""
-    reads = [leaf for leaf in leaves(atom) if isinstance(leaf, Read) and leaf.sort in _PARTS]
+    reads = [leaf for leaf in atom.leaves if isinstance(leaf, Read) and leaf.sort in _PARTS]
     paths = {read.path for read in reads}
-    if len(reads) != len(list(leaves(atom))) or len(paths) != 1:
+    if len(reads) != len(list(atom.leaves)) or len(paths) != 1:
         return None
     if any(index in number.names for number in paths.pop().numbers):
         return None
@@ -69,21 +69,21 @@ def _offsets(atom: Atom, index: str) -> dict[Read, int] | None:
 def _atom_product(
     atom: Atom, exponent: Exponent, index: str, low: Affine, high: Affine, context: Context
 ) -> Monomial | None:
-    if index not in index_names(atom):
-        return of_atom(Atom(Kind.POWER, None, (name([of_atom(atom, exponent)], context), high - low + 1)))
+    if index not in atom.index_names:
+        return of_atom(PowerAtom(name([of_atom(atom, exponent)], context), high - low + 1))
     if (offsets := _offsets(atom, index)) is None:
         return None
     first, path = min(offsets.values()), next(iter(offsets)).path
     if all(read.sort is Sort.STATE and offset == first for read, offset in offsets.items()):
         # The last state starts no step, so each state but the first is read as the end of one.
-        later = Atom(Kind.PRODUCT, rewrite(atom, lambda _: _Y), (Span(path, low + first, high + first),))
+        later = ProductAtom(atom.rewritten(lambda _: _Y), Span(path, low + first, high + first))
         return of_atom(atom, exponent).reindexed({index: low}).with_factors([(later, exponent)])
     roles = {(Sort.STATE, 0): _X, (Sort.STATE, 1): _Y, (Sort.ACTION, 0): _U, (Sort.REWARD, 0): _R}
     if any((read.sort, offset - first) not in roles for read, offset in offsets.items()):
         return None
     formal: dict[Item, Item] = {read: roles[read.sort, offset - first] for read, offset in offsets.items()}
     span = Span(path, low + first, high + first + 1)
-    return of_atom(Atom(Kind.PRODUCT, rewrite(atom, formal.__getitem__), (span,)), exponent)
+    return of_atom(ProductAtom(atom.rewritten(formal.__getitem__), span), exponent)
 
 
 def unopened(term: n.Product, others: Sequence[n.Product]) -> n.Term:

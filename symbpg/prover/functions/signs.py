@@ -4,9 +4,9 @@ from collections.abc import Set
 from functools import reduce
 from typing import Literal
 
-from symbpg.prover.forms.atoms import Atom, is_nonnegative, is_positive
+from symbpg.prover.forms.atoms import ExtremumAtom, IndicatorAtom, PositiveAtom, ZeroAtom, is_nonnegative, is_positive
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import INDICATORS, ExtremumName, Kind
+from symbpg.prover.forms.items import Atom
 from symbpg.prover.forms.monomials import UNIT, Monomial, Polynomial, constant, negated, of_atom, of_scalar, within
 from symbpg.prover.forms.scalars import HIGHEST_DEGREE, irreducible_factors
 from symbpg.prover.functions.naming import by_cases, common_factor, divided, factorised, name, normalised
@@ -28,7 +28,7 @@ def has_sign(gap: Polynomial, wanted: Set[int], context: Context, matters: Set[i
 
 
 def _has_sign(gap: Polynomial, wanted: Set[int], matters: Set[int], context: Context) -> Polynomial:
-    flags = [atom for monomial in gap for atom in monomial.free_atoms() if atom.kind in INDICATORS]
+    flags = [atom for monomial in gap for atom in monomial.free_atoms() if isinstance(atom, IndicatorAtom)]
     if flags:
         raised = has_sign([monomial.without(flags[0]) for monomial in gap], wanted, context, matters)
         lowered = has_sign([monomial for monomial in gap if flags[0] not in monomial.factors], wanted, context, matters)
@@ -56,9 +56,7 @@ def _product_has_sign(
     lowest, *higher = (_product_has_sign(sign * own, others, wanted, matters, context) for own in possible)
     result = list(lowest)
     for own, value in zip(possible[1:], higher, strict=True):
-        result += context.multiply(
-            [of_atom(Atom(Kind.POSITIVE if own else Kind.ZERO, None, (first,)))], value + negated(lowest)
-        )
+        result += context.multiply([of_atom(PositiveAtom(first) if own else ZeroAtom(first))], value + negated(lowest))
     return result
 
 
@@ -140,18 +138,15 @@ def assume_sign(gap: Polynomial, signs: Set[int], context: Context) -> None:
 
 
 def extremum(
-    kind: Literal["min", "max"], first: Polynomial, second: Polynomial, is_share: bool, context: Context
+    kind: Literal["min", "max"], first: Polynomial, second: Polynomial, is_in_unit_interval: bool, context: Context
 ) -> Polynomial:
-    """Kept as one atom, so that it can label a kernel, unless the order of the two is known."""
+    """Kept as one atom, so that it can be a kernel's step weight, unless the order of the two is known."""
     gap = first + negated(second)
     is_first = has_sign(gap, {-1 if kind == "min" else 1}, context, matters={-1, 1})
     formula = normalised(second + context.multiply([context.renamed(m) for m in gap], is_first), context)
     if not any(monomial.factors for monomial in is_first):
         return formula
     parts = (normalised(first, context), normalised(second, context), formula)
-    *arms, whole = (name(part, context) for part in parts)
-    return [
-        of_atom(
-            Atom(Kind.EXTREMUM, ExtremumName(kind, is_share), (*sorted(arms, key=lambda arm: repr(arm[:2])), whole))
-        )
-    ]
+    *arms, by_indicators = (name(part, context) for part in parts)
+    one, other = sorted(arms, key=lambda arm: repr(arm.head))
+    return [of_atom(ExtremumAtom(kind, is_in_unit_interval, one, other, by_indicators))]

@@ -2,11 +2,21 @@
 
 from fractions import Fraction
 
-from symbpg.prover.forms.atoms import Atom, Exponent, index_names, leaves, rate_in
+from symbpg.prover.forms.atoms import (
+    BinomialAtom,
+    DefinedAtom,
+    ExpAtom,
+    Exponent,
+    FunctionAtom,
+    KernelAtom,
+    LogAtom,
+    PowerAtom,
+    RateAtom,
+)
 from symbpg.prover.forms.binomials import binomial
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Kind
+from symbpg.prover.forms.items import Atom
 from symbpg.prover.forms.monomials import Monomial, Polynomial, limits, of_atom
 from symbpg.prover.functions.logarithms import exponential, logarithm
 from symbpg.prover.functions.naming import as_index, name, normalised
@@ -21,7 +31,7 @@ def unroll(polynomial: Polynomial, context: Context) -> Polynomial | None:
     """With each factor that then reads only numbers worked out afresh."""
     terms = exhaust(polynomial, context, _unroll_one) or polynomial
     if terms is polynomial and not any(
-        _is_numeric(a) and a.kind is not Kind.FUNCTION for m in terms for a in m.factors
+        _is_numeric(a) and not isinstance(a, FunctionAtom) for m in terms for a in m.factors
     ):
         return None
     context.session.use("unroll")
@@ -32,9 +42,9 @@ def unroll(polynomial: Polynomial, context: Context) -> Polynomial | None:
 def _unroll_one(monomial: Monomial, context: Context) -> Polynomial | None:
     """Times of an episode are left alone, as their sums need no numbers."""
     for index in monomial.sums:
-        readers = (atom.kind for atom in monomial.factors if index in index_names(atom))
+        readers = (type(atom) for atom in monomial.factors if index in atom.index_names)
         lows, highs = ([limit.constant for limit in side if not limit.coefficients] for side in limits(monomial, index))
-        if lows and highs and min(highs) - max(lows) < MOST_TERMS and Kind.KERNEL not in readers:
+        if lows and highs and min(highs) - max(lows) < MOST_TERMS and KernelAtom not in readers:
             terms = (monomial.reindexed({index: Affine() + value}) for value in range(max(lows), min(highs) + 1))
             return [tidied for term in terms for tidied in context.tidy(term)]
     return None
@@ -50,19 +60,23 @@ def _evaluated(monomial: Monomial, known: dict[tuple[Atom, Exponent], Polynomial
 
 
 def _is_numeric(atom: Atom) -> bool:
-    return _reads_index(atom) and not index_names(atom)
+    return _reads_index(atom) and not atom.index_names
 
 
 def _reads_index(atom: Atom) -> bool:
-    return atom.kind in _ARITHMETIC and any(isinstance(leaf, Affine) for leaf in leaves(atom))
+    return isinstance(atom, _ARITHMETIC) and any(isinstance(leaf, Affine) for leaf in atom.leaves)
 
 
-_ARITHMETIC = frozenset({Kind.BINOMIAL, Kind.POWER, Kind.WHOLE, Kind.LOG, Kind.EXP, Kind.FUNCTION})
+_ARITHMETIC = BinomialAtom | PowerAtom | DefinedAtom | LogAtom | ExpAtom | FunctionAtom
 
 
 def _power_of(atom: Atom, exponent: Exponent, context: Context) -> Polynomial:
-    if (rate := rate_in(atom)) is not None and isinstance(own := atom.args[1], Affine):
-        return [of_atom(rate._replace(guard=atom.guard), own.constant * exponent)]
+    if (
+        isinstance(atom, PowerAtom)
+        and isinstance(rate := atom.base, RateAtom)
+        and isinstance(own := atom.exponent, Affine)
+    ):
+        return [of_atom(rate.with_guard(atom.guard), own.constant * exponent)]
     if (value := _value(atom, context)) is None:
         return [of_atom(atom, exponent)]
     return [monomial.sealed(lambda _: True) for monomial in power(value, Fraction(exponent), context)]
@@ -72,19 +86,19 @@ def _value(atom: Atom, context: Context) -> Polynomial | None:
     def inner(argument: Atom) -> Polynomial:
         return _evaluated(of_atom(argument), {}, context)
 
-    match atom.kind, atom.args:
-        case Kind.BINOMIAL, (Affine() as top, Affine() as bottom):
+    match atom:
+        case BinomialAtom(top, bottom):
             return binomial(top, bottom)
-        case Kind.WHOLE, _ if (body := value_of(atom, context)) is not None:
+        case DefinedAtom() if (body := value_of(atom, context)) is not None:
             return [piece for monomial in body for piece in _evaluated(monomial, {}, context)]
-        case Kind.LOG, (Atom() as argument,):
+        case LogAtom(argument):
             return logarithm(inner(argument), context)
-        case Kind.EXP, (Atom() as argument,):
+        case ExpAtom(argument):
             return exponential(inner(argument), context)
-        case Kind.FUNCTION, _:
+        case FunctionAtom(_, arguments):
             values = [
-                normalised(inner(a), context) if isinstance(a, Atom) and _reads_index(a) else a for a in atom.args
+                normalised(inner(a), context) if isinstance(a, Atom) and _reads_index(a) else a for a in arguments
             ]
             args = [(as_index(v) or name(v, context)) if isinstance(v, list) else v for v in values]
-            return [of_atom(atom._replace(args=tuple(args)))]
+            return [of_atom(atom.with_args(args))]
     return None

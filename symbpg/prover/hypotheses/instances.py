@@ -13,9 +13,9 @@ from symbpg.errors import UnsupportedError
 from symbpg.prover.comparing.cancellation import leftovers
 from symbpg.prover.comparing.combinations import LinearSystem
 from symbpg.prover.comparing.shapes import shape_of
-from symbpg.prover.forms.atoms import Atom, Read
+from symbpg.prover.forms.atoms import FunctionAtom, FunctionName
 from symbpg.prover.forms.context import Binding, Context, Fact
-from symbpg.prover.forms.kinds import FunctionName, Kind, Sort
+from symbpg.prover.forms.items import Read, Sort
 from symbpg.prover.forms.monomials import UNIT, Base, Monomial, Polynomial, negated
 from symbpg.prover.hypotheses.matching import for_matching, matches, placeholders, views
 from symbpg.prover.rewriting.refinement import settle, unfold
@@ -112,7 +112,7 @@ class _Seen:
         """Whether it is new."""
         episode = [] if binding.path is None else [Read(binding.path, Sort.STATE, Affine())]
         args = (*binding.items.values(), *binding.indices.values(), *episode)
-        marked = cofactor.with_atoms(Atom(Kind.FUNCTION, FunctionName(f"fact#{id(fact)}"), args))
+        marked = cofactor.with_atoms(FunctionAtom(FunctionName(f"fact#{id(fact)}"), args))
         alike = self._by_shape.setdefault(shape_of(marked, self._codes, self._context.session)[0], [])
         with suppress(UnsupportedError):
             if any(not leftovers([marked, other.scaled(-1)], self._context) for other in alike):

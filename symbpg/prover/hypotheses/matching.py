@@ -8,24 +8,17 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from symbpg.prover.forms.atoms import (
-    Atom,
     Exponent,
-    Item,
-    Path,
-    Read,
-    Span,
-    Var,
-    index_names,
-    is_stochastic,
+    HistoryAtom,
+    KernelAtom,
+    PolicyAtom,
+    TransitionAtom,
+    acting_policy,
     kernel,
-    leaves,
     may_shield,
-    policy,
-    times_of,
-    transition,
 )
 from symbpg.prover.forms.context import Binding, Context
-from symbpg.prover.forms.kinds import Guard, Kind, Sort
+from symbpg.prover.forms.items import Atom, Guard, Item, Path, Read, Sort, Span, Variable, times_of
 from symbpg.prover.forms.monomials import Monomial, limits
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Affine
@@ -37,7 +30,7 @@ _SORTS = {n.Sort.STATE: Sort.STATE, n.Sort.ACTION: Sort.ACTION, n.Sort.DIRECTION
 
 def placeholders(variables: tuple[n.Variable, ...], every_episode: bool, mark: str = "?") -> Binding:
     """The values at which a pattern is written. Its `mark` starts with ?, and tells them from those in the target."""
-    items = {v.name: Var(mark + v.name, _SORTS[v.sort]) for v in variables if not isinstance(v, n.Index)}
+    items = {v.name: Variable(mark + v.name, _SORTS[v.sort]) for v in variables if not isinstance(v, n.Index)}
     indices = {v.name: Affine.of(mark + v.name) for v in variables if isinstance(v, n.Index)}
     return Binding(items, indices, ANY_EPISODE if every_episode else None)
 
@@ -50,19 +43,19 @@ class Match(NamedTuple):
     """Each is 0 if the indices agree."""
     path: Path | None = None
 
-    def extended(self, pattern: Item, target: Item, bound: frozenset[Var] = frozenset()) -> "Match | None":
+    def extended(self, pattern: Item, target: Item, bound: frozenset[Variable] = frozenset()) -> "Match | None":
         """`bound` are the variables that the pattern sums over."""
-        if isinstance(pattern, Var):
+        if isinstance(pattern, Variable):
             if pattern not in bound and not str(pattern.name).startswith("?"):
                 return self if pattern == target else None
             if pattern in self.items:
                 return self if self.items[pattern] == target else None
             is_alike = pattern.sort is Sort.DIRECTION or (
-                isinstance(target, Var | Read) and target.sort is pattern.sort
+                isinstance(target, Variable | Read) and target.sort is pattern.sort
             )
             return self._replace(items={**self.items, pattern: target}) if is_alike else None
         if isinstance(pattern, Atom):
-            if not isinstance(target, Atom) or pattern[:2] != target[:2]:
+            if not isinstance(target, Atom) or pattern.head != target.head:
                 return None
             return self.extended_by_all(pattern.args, target.args, bound)
         if isinstance(pattern, Affine):
@@ -70,7 +63,7 @@ class Match(NamedTuple):
         return self._on_episode(pattern, target) if isinstance(target, Read | Span) else None
 
     def extended_by_all(
-        self, patterns: tuple[Item, ...], targets: tuple[Item, ...], bound: frozenset[Var] = frozenset()
+        self, patterns: tuple[Item, ...], targets: tuple[Item, ...], bound: frozenset[Variable] = frozenset()
     ) -> "Match | None":
         match: Match | None = self if len(patterns) == len(targets) else None
         for pattern, target in zip(patterns, targets, strict=False):
@@ -126,9 +119,9 @@ def matches(pivot: Monomial, wanted: Binding, target: Monomial, context: Context
         binding = match.binding(wanted, values)
         if binding is None or not summed <= target.variables:
             continue
-        arguments = Atom(Kind.HISTORY, None, (*binding.items.values(), *binding.indices.values()))
+        arguments = HistoryAtom((*binding.items.values(), *binding.indices.values()))
         readers = [arguments, *rest.factors]
-        if any(not summed.isdisjoint(leaves(atom)) or not indices.isdisjoint(index_names(atom)) for atom in readers):
+        if any(not summed.isdisjoint(atom.leaves) or not indices.isdisjoint(atom.index_names) for atom in readers):
             continue
         if any(name[0] == "?" or name in pivot.sums for constraint in constraints for name in constraint.names):
             continue
@@ -149,7 +142,7 @@ def _overlays(
     (pattern, power), *others = atoms
     context.session.spend(1)
     for atom, exponent in target.factors.items():
-        is_alike = atom.kind is pattern.kind and exponent / power >= 1
+        is_alike = type(atom) is type(pattern) and exponent / power >= 1
         if is_alike and (further := match.extended(pattern, atom, pivot.variables)) is not None:
             rest = target.without(atom) if exponent == power else target.with_factors([(atom, -power)])
             yield from _overlays(others, pivot, further, rest, context)
@@ -186,26 +179,31 @@ def _is_short(length: Affine) -> bool:
     return not length.coefficients and 1 <= length.constant <= 3
 
 
-def _plain_kernels(monomial: Monomial) -> list[Atom]:
-    kernels = (atom for atom, exponent in monomial.factors.items() if atom.kind is Kind.KERNEL and exponent == 1)
-    return [atom for atom in kernels if not atom.passage and is_stochastic(atom.label) and "∞" not in atom.length.names]
+def _plain_kernels(monomial: Monomial) -> list[KernelAtom]:
+    kernels = (atom for atom, exponent in monomial.factors.items() if isinstance(atom, KernelAtom) and exponent == 1)
+    return [
+        atom
+        for atom in kernels
+        if atom.passage is None and acting_policy(atom.step_weight) is not None and "∞" not in atom.length.names
+    ]
 
 
-def peeled(monomial: Monomial, steps: Atom, context: Context, *, last: bool) -> Monomial:
+def peeled(monomial: Monomial, steps: KernelAtom, context: Context, *, last: bool) -> Monomial:
     """Its part in which this kernel has a step, with the first or the last written out."""
-    ((acts, _),) = steps.label
+    policy = acting_policy(steps.step_weight)
+    assert policy is not None
     u, middle = context.session.variable(Sort.ACTION), context.session.variable(Sort.STATE)
     rest = monomial.without(steps).binding(u).within([steps.length - 1])
     if steps.length == Affine() + 1:
-        return rest.with_atoms(policy(acts.policy, steps.state, u), transition(steps.state, steps.end, u))
-    (x, y), others = ((middle, steps.end), (steps.state, middle))[:: 1 if last else -1]
-    shorter = kernel(acts.policy, others[0], others[1], steps.length - 1)
-    return rest.binding(middle).with_atoms(policy(acts.policy, x, u), transition(x, y, u), shorter)
+        return rest.with_atoms(PolicyAtom(policy, steps.state, u), TransitionAtom(steps.state, steps.next_state, u))
+    (x, y), others = ((middle, steps.next_state), (steps.state, middle))[:: 1 if last else -1]
+    shorter = kernel(policy, others[0], others[1], steps.length - 1)
+    return rest.binding(middle).with_atoms(PolicyAtom(policy, x, u), TransitionAtom(x, y, u), shorter)
 
 
 def views(target: Monomial, pivot: Monomial, context: Context) -> Iterator[Monomial]:
     """The target and, if the pivot has a transition, the parts of it that show the ends of its kernels."""
     yield target
-    if any(atom.kind is Kind.TRANSITION for atom in pivot.factors):
+    if any(isinstance(atom, TransitionAtom) for atom in pivot.factors):
         for steps in _plain_kernels(target):
             yield from (peeled(target, steps, context, last=last) for last in (True, False))

@@ -12,13 +12,13 @@ from symbpg.terms.properties import depends_on_theta
 from symbpg.terms.statement import Hypothesis, Statement
 
 
-class Coincidence(NamedTuple):
+class PolicyPair(NamedTuple):
     premise: Statement
     kept: n.Policy
     dropped: n.Policy
 
 
-def coincidences(statement: Statement) -> Iterator[Coincidence]:
+def pairs_that_may_be_equal(statement: Statement) -> Iterator[PolicyPair]:
     """Each premise assumes only what holds for every θ, so that the policies have equal derivatives too."""
     u, x = n.ActionVariable("u°°"), n.StateVariable("x°°")
     lasting = tuple(h for h in statement.scope.hypotheses if not isinstance(h, Hypothesis) or _is_lasting(h))
@@ -27,7 +27,7 @@ def coincidences(statement: Statement) -> Iterator[Coincidence]:
     for kept, dropped in itertools.combinations(policies, 2):
         if dropped.formula is not None and not (kept.free_variables or dropped.free_variables):
             entries = (n.PolicyProbability(policy, u, x) for policy in (kept, dropped))
-            yield Coincidence(Statement(next(entries), next(entries), scope), kept, dropped)
+            yield PolicyPair(Statement(next(entries), next(entries), scope), kept, dropped)
 
 
 def _is_lasting(hypothesis: Hypothesis) -> bool:
@@ -35,10 +35,10 @@ def _is_lasting(hypothesis: Hypothesis) -> bool:
     return hypothesis.every_theta or not any(map(depends_on_theta, parts))
 
 
-def merged(statement: Statement, coincidence: Coincidence) -> Statement:
+def merged(statement: Statement, pair: PolicyPair) -> Statement:
     def renamed(term: n.Term) -> n.Term:
-        if isinstance(term, n.Policy) and replace(term, frozen=False) == coincidence.dropped:
-            return replace(coincidence.kept, frozen=term.frozen)
+        if isinstance(term, n.Policy) and replace(term, frozen=False) == pair.dropped:
+            return replace(pair.kept, frozen=term.frozen)
         return term.map(renamed) if term.children else term
 
     return replace(statement, lhs=renamed(statement.lhs), rhs=renamed(statement.rhs))

@@ -13,14 +13,14 @@ from symbpg.terms.statement import Hypothesis, Scope, Statement
 from symbpg.terms.substitution import fresh_variable, substitute
 
 
-class Candidate(NamedTuple):
+class OptimalityCandidate(NamedTuple):
     """A function that may be the optimal value."""
 
     premises: list[Statement]
     conclusion: Hypothesis
 
 
-def candidates(statement: Statement, constants: Constants) -> Iterator[Candidate]:
+def candidates(statement: Statement, constants: Constants) -> Iterator[OptimalityCandidate]:
     """A function that is undefined in some state would meet its premises by saying nothing."""
     for candidate in _all_candidates(statement):
         function = constants.marked(candidate.conclusion.condition.left)
@@ -28,7 +28,7 @@ def candidates(statement: Statement, constants: Constants) -> Iterator[Candidate
             yield candidate
 
 
-def _all_candidates(statement: Statement) -> Iterator[Candidate]:
+def _all_candidates(statement: Statement) -> Iterator[OptimalityCandidate]:
     """What the claim says the optimal value is, and the sides of hypotheses about all states."""
     scope = statement.scope
     if not any(isinstance(part, n.OptimalValue) for term in statement.terms() for part in term.walk()):
@@ -51,7 +51,7 @@ def _all_candidates(statement: Statement) -> Iterator[Candidate]:
                 yield _candidate(side, optimal, scope)
 
 
-def _from_goal(statement: Statement) -> Iterator[Candidate]:
+def _from_goal(statement: Statement) -> Iterator[OptimalityCandidate]:
     sides, scope = (statement.lhs, statement.rhs), statement.scope
     for side, other in (sides, sides[::-1]) if scope.universal and not any(side.is_random for side in sides) else ():
         for optimal in side.terms if isinstance(side, n.Add) else (side,):
@@ -63,7 +63,7 @@ def _from_goal(statement: Statement) -> Iterator[Candidate]:
                     yield _candidate(function, replace(optimal, time=n.ZERO) if scope.infinite else optimal, scope)
 
 
-def _candidate(function: n.Term, optimal: n.OptimalValue, scope: Scope) -> Candidate:
+def _candidate(function: n.Term, optimal: n.OptimalValue, scope: Scope) -> OptimalityCandidate:
     variables = tuple(place for place in optimal.places if isinstance(place, n.Variable))
     own: dict[n.Term, n.Term] = {v: fresh_variable(v, function) for v in variables}
     moved = substitute(optimal, own)
@@ -84,13 +84,15 @@ def _candidate(function: n.Term, optimal: n.OptimalValue, scope: Scope) -> Candi
     everywhere = replace(scope, variables=(*scope.variables, *free))
     if scope.infinite:
         premise = Statement(as_function(moved), as_function(_one_step_on(moved)), everywhere)
-        return Candidate([premise], Hypothesis(n.Indicator(function, "==", optimal), variables))
+        return OptimalityCandidate([premise], Hypothesis(n.Indicator(function, "==", optimal), variables))
     assert isinstance(moved.time, n.Index)
     before = replace(everywhere, indices=(*scope.indices, moved.time), region=(*scope.region, *_running(moved.time)))
     premises = [Statement(as_function(moved), as_function(_one_step_on(moved)), before)]
     if optimal.action is None:
         premises.append(Statement(as_function(replace(moved, time=n.HORIZON)), n.ZERO, everywhere))
-    return Candidate(premises, Hypothesis(n.Indicator(function, "==", optimal), variables, _running(optimal.time)))
+    return OptimalityCandidate(
+        premises, Hypothesis(n.Indicator(function, "==", optimal), variables, _running(optimal.time))
+    )
 
 
 def _one_step_on(value: n.OptimalValue) -> n.Term:

@@ -4,25 +4,26 @@ import itertools
 from collections.abc import Hashable
 from fractions import Fraction
 
-from symbpg.prover.forms.atoms import Atom, is_nonnegative, is_positive
+from symbpg.prover.forms.atoms import PositiveAtom, ZeroAtom, is_nonnegative, is_positive
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Kind, Sort
+from symbpg.prover.forms.items import Atom, Sort
 from symbpg.prover.forms.monomials import Monomial, Polynomial, of_atom
-from symbpg.prover.rewriting.rules import Network
+from symbpg.prover.rewriting.graph import FactorGraph
 from symbpg.terms.affine import Affine
 
 
-def implied_signs(network: Network, context: Context) -> Polynomial | None:
+def implied_signs(graph: FactorGraph, context: Context) -> Polynomial | None:
     """Two indicators of signs are not independent, if the one sign settles the other."""
-    monomial = network.monomial
-    for positive, other in itertools.product(network.atoms(Kind.POSITIVE), network.atoms(Kind.POSITIVE, Kind.ZERO)):
-        (known,), (atom,) = positive.args, other.args
-        if positive == other or not isinstance(known, Atom) or not isinstance(atom, Atom):
+    monomial = graph.monomial
+    indicators: list[PositiveAtom | ZeroAtom] = [*graph.atoms(PositiveAtom), *graph.atoms(ZeroAtom)]
+    for positive, other in itertools.product(graph.atoms(PositiveAtom), indicators):
+        known, atom = positive.argument, other.argument
+        if positive == other:
             continue
         if (sign := 1 if atom == known else sign_given(atom, known, 1, context)) is not None:
-            return [monomial.without(other)] if sign > 0 and other.kind is Kind.POSITIVE else []
-        if other.kind is Kind.POSITIVE and sign_given(atom, known, -1, context) == 1:
+            return [monomial.without(other)] if sign > 0 and isinstance(other, PositiveAtom) else []
+        if isinstance(other, PositiveAtom) and sign_given(atom, known, -1, context) == 1:
             # One of the two is 1, so (1 - p)(1 - q) = 0.
             return [monomial.without(positive), monomial.without(other), monomial.without(positive, other).scaled(-1)]
     return None

@@ -1,47 +1,51 @@
-"""The rules for the stationary distribution d and the deviation matrix D, where K is one step under their policy."""
+"""The rules for the stationary distribution d and the deviation matrix D, where K is one step under their policy.
 
-from symbpg.prover.forms.atoms import Atom, policy_label
+The relative value is h = D·r. So K·h = (D - I + 1·d)·r = h - r + d·r, which is Poisson's equation.
+"""
+
+from dataclasses import replace
+
+from symbpg.prover.forms.atoms import DeviationAtom, KernelAtom, PolicyName, StationaryAtom, policy_weight
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.kinds import Kind
 from symbpg.prover.forms.monomials import Polynomial, of_scalar
-from symbpg.prover.rewriting.rules import Network
+from symbpg.prover.rewriting.graph import FactorGraph
 from symbpg.terms.affine import Affine
 
 
-def _follows(kernel: Atom, owner: Atom) -> bool:
-    return not kernel.passage and kernel.label == policy_label(owner.policy)
+def _follows(steps: KernelAtom, policy: PolicyName) -> bool:
+    """A step under μ does not leave π's stationary distribution as it is."""
+    return steps.passage is None and steps.step_weight == policy_weight(policy)
 
 
-def balance(network: Network, context: Context) -> Polynomial | None:
+def balance(graph: FactorGraph, context: Context) -> Polynomial | None:
     """d·Kⁿ = d."""
-    for share, kernel in network.joints(Kind.STATIONARY, Kind.KERNEL):
-        if _follows(kernel, share):
-            return [
-                network.monomial.without(share, kernel, *share.args).with_atoms(share._replace(args=kernel.args[1:2]))
-            ]
+    for d, steps in graph.matrix_products(StationaryAtom, KernelAtom):
+        if _follows(steps, d.policy):
+            return [graph.monomial.without(d, steps, d.state).with_atoms(replace(d, state=steps.next_state))]
     return None
 
 
-def centred_deviation(network: Network, context: Context) -> Polynomial | None:
+def centred_deviation(graph: FactorGraph, context: Context) -> Polynomial | None:
     """D·1 = 0 and d·D = 0."""
-    is_summed = any(network.is_loose(atom.end) for atom in network.atoms(Kind.DEVIATION))
-    is_averaged = any(share.policy == other.policy for share, other in network.joints(Kind.STATIONARY, Kind.DEVIATION))
+    is_summed = any(graph.is_loose(atom.next_state) for atom in graph.atoms(DeviationAtom))
+    is_averaged = any(d.policy == other.policy for d, other in graph.matrix_products(StationaryAtom, DeviationAtom))
     return [] if is_summed or is_averaged else None
 
 
-def poisson_equation(network: Network, context: Context) -> Polynomial | None:
+def poisson_equation(graph: FactorGraph, context: Context) -> Polynomial | None:
     """Kⁿ·D = D·Kⁿ = D - Σ_{j<n} Kʲ + n·1·d."""
-    for first, second in (*network.joints(Kind.KERNEL, Kind.DEVIATION), *network.joints(Kind.DEVIATION, Kind.KERNEL)):
-        kernel, deviation = (first, second) if first.kind is Kind.KERNEL else (second, first)
-        if _follows(kernel, deviation):
-            x, joint, y, length = first.state, first.end, second.end, kernel.length
-            rest = network.monomial.without(first, second, joint)
-            steps = Affine.of(index := context.session.fresh("j"))
+    products = [
+        *((k, d, k.state, k.next_state, d.next_state) for k, d in graph.matrix_products(KernelAtom, DeviationAtom)),
+        *((k, d, d.state, d.next_state, k.next_state) for d, k in graph.matrix_products(DeviationAtom, KernelAtom)),
+    ]
+    for steps, deviation, x, middle, y in products:
+        if _follows(steps, deviation.policy):
+            rest = graph.monomial.without(steps, deviation, middle)
+            j = Affine.of(index := context.session.fresh("j"))
+            shorter = replace(steps, state=x, next_state=y, length=j)
             return [
-                rest.with_atoms(Atom(Kind.DEVIATION, deviation.policy, (x, y))),
-                rest.with_atoms(kernel._replace(args=(x, y, steps)))
-                .summed(index, steps, length - steps - 1)
-                .scaled(-1),
-                rest.with_atoms(Atom(Kind.STATIONARY, deviation.policy, (y,))).times(of_scalar(length)),
+                rest.with_atoms(DeviationAtom(deviation.policy, x, y)),
+                rest.with_atoms(shorter).summed(index, j, steps.length - j - 1).scaled(-1),
+                rest.with_atoms(StationaryAtom(deviation.policy, y)).times(of_scalar(steps.length)),
             ]
     return None

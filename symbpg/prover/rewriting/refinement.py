@@ -6,10 +6,10 @@ from math import ceil
 
 from symbpg.prover.comparing.bernstein import has_equal_coefficients
 from symbpg.prover.comparing.cancellation import leftovers
-from symbpg.prover.forms.atoms import FOREVER, Atom, Var, is_positive, leaves
+from symbpg.prover.forms.atoms import DefinedAtom, KernelAtom, StartAtom, is_positive
 from symbpg.prover.forms.context import ANY_START, Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Guard, Kind
+from symbpg.prover.forms.items import FOREVER, Atom, Guard, Variable
 from symbpg.prover.forms.monomials import Monomial, Polynomial
 from symbpg.prover.rewriting.simplification import emptied, simplify
 
@@ -36,9 +36,9 @@ def clear_divisors(polynomial: Polynomial, context: Context) -> Polynomial | Non
     """Multiplies through by a divisor that the claim evaluates at each of its points. Only for the claim itself."""
     for monomial in polynomial:
         for atom, exponent in monomial.factors.items():
-            is_divisor = exponent < 0 and atom.kind is Kind.WHOLE
+            is_divisor = exponent < 0 and isinstance(atom, DefinedAtom)
             if is_divisor and _is_never_zero(atom, context) and atom in monomial.free_atoms():
-                plain = atom._replace(guard=Guard.NONZERO)
+                plain = atom.with_guard(Guard.NONZERO)
                 cleared = [_unguarded(each, plain).with_factors([(plain, ceil(-exponent))]) for each in polynomial]
                 return exhaust(cleared, context, partial(_unfold_one, only=plain)) or cleared
     return None
@@ -46,11 +46,11 @@ def clear_divisors(polynomial: Polynomial, context: Context) -> Polynomial | Non
 
 def _is_never_zero(atom: Atom, context: Context) -> bool:
     """A positive divisor that reads a time may be read out of range by the monomials that had not got it."""
-    return atom in context.session.nonzero or (is_positive(atom) and all(isinstance(x, Var) for x in leaves(atom)))
+    return atom in context.session.nonzero or (is_positive(atom) and all(isinstance(x, Variable) for x in atom.leaves))
 
 
 def _unguarded(monomial: Monomial, plain: Atom) -> Monomial:
-    guarded = [(atom, n) for atom, n in monomial.factors.items() if atom._replace(guard=Guard.NONZERO) == plain]
+    guarded = [(atom, n) for atom, n in monomial.factors.items() if atom.with_guard(Guard.NONZERO) == plain]
     return monomial.without(*(atom for atom, _ in guarded)).with_factors((plain, n) for _, n in guarded)
 
 
@@ -58,7 +58,7 @@ def at_each_start(polynomial: Polynomial, context: Context) -> Polynomial | None
     """Σ_x p0(x)·f(x) is 0 if f is 0 at each start that can happen. There, more divisors may be cleared."""
     result = []
     for monomial in polynomial:
-        starts = [a for a, n in monomial.factors.items() if a.kind is Kind.START and a.state in monomial.variables]
+        starts = [a for a, n in monomial.factors.items() if isinstance(a, StartAtom) and a.state in monomial.variables]
         if starts[1:] or any(monomial.factors[start] != 1 for start in starts):
             return None
         result += [monomial.without(a, a.state).replaced({a.state: ANY_START}) for a in starts] or [monomial]
@@ -97,7 +97,7 @@ def split_kernels(polynomial: Polynomial, context: Context) -> Polynomial | None
 def _split_one(monomial: Monomial, context: Context) -> Polynomial | None:
     there = context.given(monomial.region)
     for atom in monomial.factors:
-        if atom.kind is not Kind.KERNEL:
+        if not isinstance(atom, KernelAtom):
             continue
         if (length := atom.length).coefficients and length != FOREVER and not there.implies(length - 1):
             empty = emptied(monomial, atom).within([length, -length])

@@ -1,14 +1,17 @@
 """Applying the rules until none applies."""
 
+from collections import Counter
+from dataclasses import replace
+
 from symbpg.prover.comparing.cancellation import leftovers
-from symbpg.prover.forms.atoms import Atom, index_names, leaves
+from symbpg.prover.forms.atoms import DefinedAtom, KernelAtom
 from symbpg.prover.forms.components import components
 from symbpg.prover.forms.context import Context
 from symbpg.prover.forms.definitions import value_of
-from symbpg.prover.forms.kinds import Guard, Kind
+from symbpg.prover.forms.items import Atom, Guard
 from symbpg.prover.forms.monomials import Monomial, Polynomial, limits, of_atom
 from symbpg.prover.rewriting import implied_signs, long_run, roots, rules, terminal, vectors
-from symbpg.prover.rewriting.rules import Network, Rule
+from symbpg.prover.rewriting.graph import FactorGraph, Rule
 from symbpg.terms.affine import Affine
 
 
@@ -16,10 +19,10 @@ def simplify(polynomial: Polynomial, context: Context) -> Polynomial:
     pending = [tidied for monomial in reversed(polynomial) for tidied in context.tidy(monomial)]
     finished = []
     while pending:
-        network = Network(monomial := pending.pop())
+        graph = FactorGraph(monomial := pending.pop())
         context.session.spend(2 + len(monomial.factors) // 2)
         for rule in RULES:
-            if (result := rule(network, context)) is not None:
+            if (result := rule(graph, context)) is not None:
                 context.session.use(rule.__name__)
                 pending += [tidied for part in result for tidied in context.tidy(part)] if result[1:] else result
                 break
@@ -28,15 +31,15 @@ def simplify(polynomial: Polynomial, context: Context) -> Polynomial:
     return finished
 
 
-def cancel_divisor(network: Network, context: Context) -> Polynomial | None:
+def cancel_divisor(graph: FactorGraph, context: Context) -> Polynomial | None:
     """X·D/D = X, where D is a part of the monomial with bound names of its own, and the divisor is not sealed."""
-    monomial = network.monomial
-    for divisor in network.atoms(Kind.WHOLE):
+    monomial = graph.monomial
+    for divisor in graph.atoms(DefinedAtom):
         if monomial.factors[divisor] > -1 or divisor.guard is Guard.SEALED:
             continue
-        if len(context.session.definitions[divisor.whole.number].body) > 1:
+        if len(context.session.definitions[divisor.number].body) > 1:
             continue
-        outside, parts = components(monomial, context, boundary=[*leaves(divisor), *index_names(divisor)])
+        outside, parts = components(monomial, context, boundary=[*divisor.leaves, *divisor.index_names])
         there = context.given(outside.region)
         match simplify([_without_idle_kernels(term, there) for term in value_of(divisor, there) or []], there):
             case [value]:
@@ -47,14 +50,14 @@ def cancel_divisor(network: Network, context: Context) -> Polynomial | None:
 
 def _without_idle_kernels(monomial: Monomial, context: Context) -> Monomial:
     for atom in monomial.factors:
-        if atom.kind is Kind.KERNEL and context.implies(-atom.length):
+        if isinstance(atom, KernelAtom) and context.implies(-atom.length):
             monomial = emptied(monomial, atom)
     return monomial
 
 
-def emptied(monomial: Monomial, kernel: Atom) -> Monomial:
+def emptied(monomial: Monomial, kernel: KernelAtom) -> Monomial:
     """The monomial with this kernel's length written as 0."""
-    empty = kernel._replace(args=(*kernel.args[:2], Affine(), *kernel.args[3:]))
+    empty = replace(kernel, length=Affine())
     return monomial.without(kernel).with_factors([(empty, monomial.factors[kernel])])
 
 
@@ -74,8 +77,8 @@ def _divided(outside: Monomial, parts: Polynomial, value: Monomial, context: Con
     return None
 
 
-def _kinds(monomial: Monomial) -> list[Kind]:
-    return sorted(atom.kind for atom in monomial.factors)
+def _kinds(monomial: Monomial) -> Counter[type[Atom]]:
+    return Counter(map(type, monomial.factors))
 
 
 def _has_terms(part: Monomial, context: Context) -> bool:
