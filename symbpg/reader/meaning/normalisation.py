@@ -11,7 +11,7 @@ from functools import cache
 from itertools import pairwise
 from operator import is_
 
-from symbpg.reader.meaning import letters
+from symbpg.reader.meaning import iterates, letters
 from symbpg.reader.meaning.declarations import Declaration
 from symbpg.reader.meaning.vocabulary import BINDERS, DIVERGENCES, OPERATORS, Vocabulary, stem
 from symbpg.reader.text.decoration import undecorate
@@ -39,6 +39,7 @@ def normaliser(
 
     def rewritten(tree: Node, siblings: Sequence[Node]) -> Node:
         tree = _as_function(mapped(_with_second_action(tree), rename), vocabulary)
+        tree = iterates.labelled(tree, siblings, vocabulary)
         if vocabulary.law(tree) is not None or (tree.factors[0].text == "sg" and len(list(tree.walk())) < 6):
             return tree
         return _with_arguments(tree, vocabulary, siblings)

@@ -23,12 +23,22 @@ from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.assumptions import hypotheses, model_class
-from symbpg.reader.translation.context import Context, NeedsCalculusError, NeedsEndlessTimeError, Record, Scope
+from symbpg.reader.translation.context import (
+    Context,
+    NeedsAnEndError,
+    NeedsCalculusError,
+    NeedsEndlessTimeError,
+    Record,
+    Scope,
+)
+from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Dynamics, finish, loose
 from symbpg.reader.translation.episodes.timing import Choice, Timing
 from symbpg.reader.translation.operators import vectors
 from symbpg.reader.translation.operators.arithmetic import first_factor, lower
-from symbpg.reader.translation.rewriting import mdp_letters
+from symbpg.reader.translation.rewriting.parameters import WEIGHTS, variable_of
+from symbpg.reader.translation.rewriting.rules import Subject
+from symbpg.reader.translation.rewriting.steps import rewritten
 from symbpg.reader.translation.symbols import policy_formulas
 
 _EPISODE_LETTERS = ("i", "j", "k", "n", "g", "m")
@@ -58,6 +68,8 @@ def read(
             return Reading(record, _Reader(sides, setting, timekeeping, record, **options).claim())
         except NeedsEndlessTimeError:
             options["is_endless"] = True
+        except NeedsAnEndError:
+            options |= {"is_endless": True, "ends_by_chance": True}
         except NeedsCalculusError:
             options["is_calculus"] = True
         except SymbpgError as error:
@@ -74,20 +86,21 @@ class _Reader:
         standalone: bool,
         is_general: bool,
         is_endless: bool = False,
+        ends_by_chance: bool = False,
         is_calculus: bool = False,
     ) -> None:
-        view = mdp_letters.view(sides, setting, standalone)
-        self._sides, self._vocabulary = view.sides, setting.vocabulary
-        trees = list(view.setting.with_definitions(view.sides))
-        self._timing = timing = Timing(view.sides, trees, view.setting, timekeeping)
+        step = Subject(sides, setting) if standalone else rewritten(sides, setting)
+        self._sides, self._vocabulary = step.sides, setting.vocabulary
+        trees = step.trees
+        self._timing = timing = Timing(step.sides, trees, step.setting, timekeeping)
         delay, numbering = (setting.value("reward") or 0, ()) if standalone else timing.delay()
         clock, counting = timing.clock(delay, standalone)
-        if is_endless and timing.is_undiscounted:
+        if is_endless and timing.is_undiscounted and not ends_by_chance:
             raise UnreadableError("a state distribution without a time needs a discount γ < 1")
         if is_endless:
             clock, counting = replace(clock, endless=True), ()
         self._context = context = Context(
-            view.setting,
+            step.setting,
             record,
             lower,
             first_factor,
@@ -96,16 +109,17 @@ class _Reader:
             delay,
             is_discounted=lambda: clock.endless or self._is_discounted(),
             settle_clock=lambda: self._choose(counting),
-            sides=view.sides,
+            sides=step.sides,
             trees=trees,
             main=self._main_policy(),
             is_general=is_general,
+            ends_by_chance=ends_by_chance,
             is_calculus=is_calculus,
-            has_tokens=view.has_tokens,
+            has_tokens=step.has_tokens,
             has_length=any(tree.mentions("length") for tree in trees),
             standalone=standalone,
         )
-        record.guesses |= dict.fromkeys(view.guesses)
+        record.guesses |= dict.fromkeys(step.guesses)
         self._choose(numbering)
         self._choose(timing.may_drop_the_discount)
         if standalone:
@@ -140,6 +154,8 @@ class _Reader:
         if len(context.free_episodes) > 1:
             raise UnreadableError("it speaks of several episodes that no sum runs over")
         sides = policy_formulas.applied(vectors.settled(sides, context), context)
+        places.check_times(context)
+        sides = [model_class.ending_by_chance(side) for side in sides] if context.ends_by_chance else sides
         conditions = hypotheses.conditions(sides, scope)
         if not context.standalone:
             _note_particulars(sides, context)
@@ -259,9 +275,11 @@ class _Reader:
         vocabulary = self._vocabulary
         gradients = [node for tree in trees for node in tree.walk() if node.text in (r"\nabla", r"\partial")]
         uses = [use for tree in trees for use in vocabulary.uses(tree)]
+        variables = [variable for tree in trees for node in tree.walk() if (variable := variable_of(node))]
         values = [] if gradients else [use for use in uses if use.name in VALUES]
         candidates: tuple[set[Any], ...] = (
             {vocabulary.policy(node.sub) for node in gradients if node.sub} - {None},
+            {vocabulary.policy(variable) for variable in variables if variable.sub and variable.sub.letter in WEIGHTS},
             {name for use in values if use.name == "A" for name in use.policies[:1]},
             {name for use in values for name in use.policies[:1]},
         )
@@ -300,9 +318,9 @@ def _with_unwritten_means(sides: Sequence[Any], context: Context) -> Sequence[An
 
 def _note_particulars(sides: Sequence[Any], context: Context) -> None:
     """What can only be said of one model or one parametrisation, which the reading does not have."""
-    places = [place for side in sides for place in side.atoms(StateAt, ActionAt)]
-    is_numbered = any(place != s[0] for side in sides for place in loose(side) if place in places)
-    if is_numbered and all(place.args[0].is_Number for place in places):
+    variables = [place for side in sides for place in side.atoms(StateAt, ActionAt)]
+    is_numbered = any(place != s[0] for side in sides for place in loose(side) if place in variables)
+    if is_numbered and all(place.args[0].is_Number for place in variables):
         context.guess("its numbers may name particular states or actions, not times")
     for one, other in (sides, sides[::-1]):
         chance = one.args[0] if isinstance(one, grad) else None
@@ -313,7 +331,7 @@ def _note_particulars(sides: Sequence[Any], context: Context) -> None:
         reason = "the values and returns of a reward that a formula gives are read only where they are written out"
         context.guess(reason)
         context.simplify(reason)
-    if any("+" in name for name in context.other_policies) or "+" in context.live:
+    if any("+" in name and name not in context.forms for name in (*context.other_policies, context.live)):
         context.guess("no formula says how one iterate of the policy follows from the one before")
     for tree, other in zip(context.sides, sides[::-1], strict=True):
         head = tree.factors[0] if len(tree.factors) == 2 else tree
@@ -328,8 +346,8 @@ def _note_particulars(sides: Sequence[Any], context: Context) -> None:
             context.guess(f"`{use.name}` is given its meaning only in words")
     if len(context.values) > 1:
         context.guess("one value is defined in a way of its own, so another may be too")
-    if context.is_deterministic and sympy.Tuple(*sides).has(grad):
-        raise UnreadableError("the gradient of a deterministic policy is not read")
+    if context.is_deterministic and any(side.has(grad) and side.has(sympy.log) for side in sides):
+        raise UnreadableError("a deterministic policy has no score")
     if context.setting.value(Convention.GENERALITY) == "in a special case":
         context.record.declared["in a special case"] = None
         context.guess("its sentence limits it to a case that is given only in words")

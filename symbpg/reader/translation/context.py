@@ -13,12 +13,17 @@ from symbpg.reader.meaning.vocabulary import Use, Vocabulary
 from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING, UnreadableError
 from symbpg.reader.text.syntax import Node
 
+_ITERATE = re.compile(r"\\theta_\{?([tkn])(?:[-+]\d)?\}?")
 Operand = tuple[Any, Sequence[Node]]
 """A value, and the factors after those that it took."""
 
 
 class NeedsEndlessTimeError(Exception):
     """The step has a value or a distribution that does not depend on the time, so it must be read again."""
+
+
+class NeedsAnEndError(Exception):
+    """The step counts visits for ever without a discount, so it must be read again with episodes that end by chance."""
 
 
 class NeedsCalculusError(Exception):
@@ -77,6 +82,8 @@ class Context:
     without them holds with them."""
     is_cut: bool = False
     """Whether the document's horizon is only a time at which longer episodes are cut."""
+    ends_by_chance: bool = False
+    """Whether γ is only the chance that an undiscounted episode goes on."""
     is_calculus: bool = False
     has_tokens: bool = False
     """Whether an episode is a prompt and the tokens of its answer."""
@@ -99,6 +106,10 @@ class Context:
     """The titles of the symbols that stand where a vector is needed."""
     values: set[Literal["usual", "defined"]] = field(default_factory=set)
     """Whether it has the usual values, and ones that are defined to be something else."""
+    timed_policy: str = ""
+    """One that has a time, as typed."""
+    state_times: set[tuple[Any, Any]] = field(default_factory=set)
+    """Each state, with the time of a value or a policy that is taken in it."""
     is_deterministic: bool = False
     forms: dict[str, Any] = field(default_factory=dict)
     work: int = 0
@@ -228,6 +239,10 @@ class Scope:
 
     def policy(self, names: Sequence[str] = ()) -> Any:
         name = self.policy_name(names)
+        for count in filter(None, map(_ITERATE.fullmatch, names)):
+            # Σ_k V^{π_k} is no multiple of one value.
+            if count[1] in self.bound and not (self.expanding and str(self.bound[count[1]]).startswith(count[1])):
+                raise UnreadableError("a sum over the policies of an iteration is not read")
         if (formed := self.context.form(name, self)) is not None:
             return formed
         if "*" in name:

@@ -10,7 +10,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from symbpg.errors import SymbpgError
-from symbpg.notation import Always, Eq, ForAll, G, J, N, Restriction, T, binary, pi, r, reward, t, u, x
+from symbpg.notation import Always, Eq, ForAll, G, J, N, Restriction, T, binary, gamma, pi, r, reward, t, u, x
 from symbpg.notation.episode import RewardAt
 from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
@@ -46,7 +46,7 @@ def _bearing(declaration: Declaration, both: Any, scope: Scope) -> Iterator[Any]
     elif is_condition(tree, scope.vocabulary):
         relations = places.relations(tree, scope)
         symbols = set().union(*(relation.free_symbols for relation in relations))
-        is_finite = not (context.clock.endless and T in symbols)
+        is_finite = not (context.clock.endless and T in symbols) and not (context.ends_by_chance and gamma in symbols)
         yield from relations if symbols and symbols <= {*both.free_symbols, T, N} and is_finite else ()
     elif declaration in scope.setting.written:
         yield from _hypotheses(tree, both, scope)

@@ -6,12 +6,13 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import E, J, Restriction, Sum, T, V, grad, p0, s
-from symbpg.notation.episode import RewardAt
+from symbpg.notation import E, J, P, Pr, Restriction, Sum, T, V, gamma, grad, p0, s
+from symbpg.notation.episode import RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import IndexSymbol
 from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.problems import UnreadableError
 from symbpg.reader.translation.context import Context
 from symbpg.reader.translation.episodes.placeholders import loose
 from symbpg.reader.translation.episodes.places import CUT
@@ -80,3 +81,25 @@ def _sums_up_to_it(side: Any) -> bool:
         if len(total.limits) == 2
         for value in total.body.atoms(TimedValue)
     )
+
+
+def ending_by_chance(side: Any) -> Any:
+    """An undiscounted episode that ends with the chance 1 - γ at each step, with sums over the states before its end.
+
+    Then p(s'|s, a) is γ P(s'|s, a), Pr(s → x, k) has a factor γ^k, and the values are the discounted ones. As γ tends
+    to 1 these become the step's own terms, so what is proved holds for episodes that end in any way.
+    """
+    if not all(isinstance(mean, Pr) for mean in side.atoms(Moment)):
+        raise UnreadableError("a sum to ∞ has no discount, so it may not converge")
+    return side.replace(lambda part: isinstance(part, P | Pr), lambda part: gamma ** _steps(part) * part)
+
+
+def _steps(chance: Any) -> Any:
+    if isinstance(chance, P):
+        return 1
+    ends, starts = (
+        {state.args[0] for state in part.atoms(StateAt)} for part in (chance.args[0], sympy.Tuple(*chance.given))
+    )
+    if len(ends) != 1 or len(starts) > 1:
+        raise UnreadableError("a sum to ∞ has no discount, so it may not converge")
+    return ends.pop() - sum(starts)

@@ -14,7 +14,7 @@ from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.vocabulary import HISTORIES, PIECES, START, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node
-from symbpg.reader.translation.context import Scope, plain
+from symbpg.reader.translation.context import Context, Scope, plain
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Span, slot
 
 RELATIONS = {"=": Eq, r"\ne": Ne, "<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge}
@@ -201,3 +201,10 @@ def conditions(items: Sequence[Node], scope: Scope) -> tuple[Any, ...]:
         else:
             found.append(scope.lower(item) if sort in ("index", "number") else variable(item, scope))
     return tuple(found)
+
+
+def check_times(context: Context) -> None:
+    """With π_h, each state must have one time. Otherwise the false π_h(a|s) = π_{h+1}(a|s) would be proved."""
+    times = {*context.state_times, *((state, state.args[0]) for state, _ in context.state_times if state.args)}
+    if context.timed_policy and len(times) > len(dict(times)):
+        raise UnreadableError(f"`{context.timed_policy}` changes with time or iteration, and a state has two times")

@@ -14,7 +14,7 @@ from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import slot
-from symbpg.reader.translation.symbols import probabilities, quantities
+from symbpg.reader.translation.symbols import distributions, probabilities, quantities
 
 VISITS = ("d", r"\rho", r"\mu", r"\eta", r"\nu")
 _VARIABLES = ("state", "action", "sample")
@@ -50,7 +50,9 @@ def subscript(operator: Node, scope: Scope) -> tuple[list[Draw], list[Node]]:
     for script in filter(None, (operator.sub, operator.sup)):
         if script.kind == "given":
             given += scope.vocabulary.listed(script.parts[1])
-        draws += _draws((script.parts[0] if script.kind == "given" else script).items, scope)
+        items = (script.parts[0] if script.kind == "given" else script).items
+        given += [item for item in items if item.signs == ("=",)]
+        draws += _draws([item for item in items if item.signs != ("=",)], scope)
     return draws, given
 
 
@@ -75,11 +77,11 @@ def _draws(items: Sequence[Node], scope: Scope) -> Iterator[Draw]:
 
 
 def law_of(node: Node, scope: Scope) -> Use | None:
-    """A bare θ stands for its policy, and π_k for that of the iterate θ_k."""
+    """A bare θ stands for its policy."""
     vocabulary, name = scope.vocabulary, node.factors[0]
     if (law := vocabulary.lone_use(node)) is None:
         return None
-    if stem(name) in vocabulary.parameters or probabilities.is_an_iterate(name, scope):
+    if stem(name) in vocabulary.parameters:
         law = vocabulary.use(Node("name", r"\pi"), node.factors[1] if node.factors[1:] else None)
         return replace(law, policies=(vocabulary.policy(name) or "",), typed=str(node))
     if law.name in PROBABILITIES and (law.problem or law.power):
@@ -164,7 +166,7 @@ def _conditions(draw: Draw, scope: Scope) -> list[Node]:
     first = _first_slot(draw.items, scope)
     if first == 0:
         if is_the_start(draw.items, scope) and not law.name.startswith(r"\pi"):
-            probabilities.start_distribution(probabilities.start_name(law, scope), scope)
+            distributions.start_distribution(distributions.start_name(law, scope), scope)
         if law.name.startswith(r"\pi") and stated and not law.takes_episode:
             return stated if context.follows(Convention.CONDITION) else []
         return stated

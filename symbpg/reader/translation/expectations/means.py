@@ -41,6 +41,7 @@ from symbpg.reader.translation.context import Scope, plain
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import (
     WHOLE,
+    Chance,
     Paid,
     Span,
     finish,
@@ -237,6 +238,8 @@ def _one_step(item: Node, body: Node, law: Use, given: list[Node], scope: Scope)
         before, chance = [s[time]], laws.policy_of([Draw((item,), law)], scope)(variable, s[time])
     elif isinstance(variable, StateAt) and time != 0 and (law.given or law.arguments[1:] or law.typed in ("P", "p")):
         before, chance = [s[time - 1], a[time - 1]], P(variable, s[time - 1], a[time - 1])
+    elif variable == s[0] and not given and law.name != r"\pi":
+        return _over_the_start(body, scope)
     else:
         return None
     stated = places.conditions([*given, *(item for item in law.given if not item.letter)], scope)
@@ -250,6 +253,12 @@ def _one_step(item: Node, body: Node, law: Use, given: list[Node], scope: Scope)
     if later and policy != pi and isinstance(variable, ActionAt):
         scope.context.guess(f"it does not say which policy acts after `{item}`; draw the whole episode")
     return E(without_weights(value), given=Span(slot(variable), WHOLE.high).before, under=policy)
+
+
+def _over_the_start(body: Node, scope: Scope) -> Any | None:
+    """E_{s_0} of a probability that is given s_0, such as the visits from there."""
+    value = scope.lower(body)
+    return sums.over_values(s[0], p0(s[0]) * value) if value.has(Chance) and {*loose(value)} == {s[0]} else None
 
 
 def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: Node) -> Any:
@@ -344,6 +353,7 @@ def _as_value(body: Any, given: tuple[Any, ...], policy: Any, scope: Scope) -> A
         return None
     where = dict[Any, None]()
     discount = _discount_of_return(finish(body, where), time)
+    discount = gamma if discount == 1 and scope.context.ends_by_chance else discount
     if discount is None or (discount == 1 and scope.context.is_discounted()):
         return None
     scope.context.where |= where | ({Eq(gamma, 1): None} if discount == 1 else {})

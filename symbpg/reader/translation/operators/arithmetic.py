@@ -294,15 +294,14 @@ def _takes_numbers(symbol: Node, scope: Scope) -> bool:
 
 def _meaning(use: Use, scope: Scope) -> Any:
     """An argument such as π(s) is the action that a deterministic policy takes, and so the mean over its actions."""
-    for number, item in enumerate(use.arguments):
+    for number, item in enumerate(items := (*use.arguments, *use.given)):
         law = scope.vocabulary.lone_use(item) if item.factors[0].text in (r"\pi", r"\mu") else None
-        if law and scope.sorts(law) == ("state",):
-            action, symbol = Node("name", "a" + "'" * 4), scope.fresh(ActionSymbol, "u")
+        if law and number and scope.sorts(law) == ("state",):
+            action, symbol = Node("name", "a" + "'" * (4 + number)), scope.fresh(ActionSymbol, "u")
             inner = scope.binding({action.text: symbol})
             chance = names.meaning(replace(law, arguments=(action,), given=law.arguments), inner)
-            value = _meaning(
-                replace(use, arguments=(*use.arguments[:number], action, *use.arguments[number + 1 :])), inner
-            )
+            items, count = (*items[:number], action, *items[number + 1 :]), len(use.arguments)
+            value = _meaning(replace(use, arguments=items[:count], given=items[count:]), inner)
             scope.context.is_deterministic = True
             return Sum(chance * value, (symbol, Actions))
     return names.meaning(use, scope)
@@ -317,6 +316,11 @@ def _refuse_a_possible_time(head: Node, bracket: Node, scope: Scope) -> None:
 
 def _fraction(fraction: Node, rest: Sequence[Node], scope: Scope) -> Operand:
     above, below = (part.factors for part in fraction.parts)
+    if above[0].text == r"\partial" and [factor.letter for factor in below[::2]] == [r"\partial"] * 2 and below[3:]:
+        # ∂²f/∂x∂y is ∂/∂x of ∂f/∂y.
+        inner = replace(fraction, parts=(product([replace(above[0], sup=None), *above[1:]]), product(below[2:])))
+        value, after = gradient_of(below[1], None, [inner] if above[1:] else [inner, *rest], scope)
+        return value, rest if above[1:] else after
     if above[0].text in (r"\partial", "d") and below[0].letter == above[0].text and len(below) in (2, 3):
         parameter = replace(below[1], sup=None) if above[0].sup else product(below[1:])
         if len(above) == 2 and rest and scope.vocabulary.takes(above[1], rest[0]) and rest[0].parts[0].kind == "list":

@@ -11,6 +11,8 @@ from symbpg.notation import (
     J,
     P,
     Sum,
+    Vector,
+    dot,
     grad,
     pi,
     stop_gradient,
@@ -28,6 +30,7 @@ from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Chance, Paid, Weight, gradient, without_weights
 from symbpg.reader.translation.operators import functions
 from symbpg.reader.translation.operators.powers import raised, with_power_outside
+from symbpg.reader.translation.rewriting.parameters import variable_of
 from symbpg.reader.translation.symbols import policy_formulas, quantities
 
 NO_FORMULA = "no formula says how the policy depends on θ"
@@ -41,6 +44,8 @@ def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node]
     if parameter and (entry := coordinate(parameter, scope)) is not None and not order:
         value, after = _differentiated(rest, scope)
         return grad(without_weights(value), entry), after
+    if parameter and _is_a_direction(parameter, scope):
+        return _along(parameter, order, rest, scope)
     if name is None or context.is_calculus or _is_in_x(parameter, scope):
         return _derivative(parameter, order, rest, scope)
     if name and scope.policy([name]) != pi:
@@ -65,6 +70,29 @@ def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node]
         raise UnreadableError("the gradient is in one parameter, but the policy has another: write the same letter")
     first = gradient(value)
     return raised(gradient(first) if order else first, outer, scope), after
+
+
+def _is_a_direction(parameter: Node, scope: Scope) -> bool:
+    """Whether it is the θ_i of ∂/∂θ_i, which the step has nowhere but under a ∂ or a ∇."""
+    if parameter.text != scope.context.main or not parameter.sub or parameter.sub.letter not in ("i", "j", "k", "l"):
+        return False
+    if parameter.sub.letter in (*scope.bound, *scope.episodes) or scope.setting.form(
+        scope.context.main, scope.context.main
+    ):
+        return False
+    nodes = [node for tree in scope.context.trees for node in tree.walk()]
+    variables = (variable for node in nodes if (variable := variable_of(node)))
+    return nodes.count(parameter) == sum(variable.factors.count(parameter) for variable in variables)
+
+
+def _along(parameter: Node, order: Node | None, rest: Sequence[Node], scope: Scope) -> Operand:
+    """What holds in every direction holds in each coordinate. A lone direction is the notation's own."""
+    value, after = gradient_of(None, order, rest, scope)
+    if {variable_of(node) for tree in scope.context.trees for node in tree.walk()} <= {None, parameter}:
+        return value, after
+    if order:
+        raise UnreadableError(f"a second derivative in `{parameter}` is not read beside other derivatives")
+    return dot(without_weights(value), Vector(f"e_{parameter.sub}")), after
 
 
 def _is_mislettered(value: Any, scope: Scope) -> bool:
@@ -101,7 +129,9 @@ def _derivative(parameter: Node | None, order: Node | None, rest: Sequence[Node]
     if variable == quantities.PARAMETER and value.has(PolicyAt, Moment, OfPolicy, J):
         raise UnreadableError("θ stands as a number, but no formula says how the policy depends on it")
     unknown = (use for use in context.unknown.values() if use.name != parameter.text)
-    if any(not use.arguments and use.name.islower() for use in unknown) or not (value.has(variable) or value.is_Number):
+    if any(not (use.arguments or use.takes_episode) and use.name.islower() for use in unknown) or not (
+        value.has(variable) or value.is_Number
+    ):
         raise UnreadableError(f"it is not said what depends on `{parameter}`")
     if any(isinstance(total, Sum) and variable.has(total.variable) for total in value.atoms(Sum)):
         raise UnreadableError(f"the derivative in `{parameter}` is of a sum over its own argument")

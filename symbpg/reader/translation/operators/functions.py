@@ -18,7 +18,7 @@ from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Weight, without_weights
 from symbpg.reader.translation.operators import sums
-from symbpg.reader.translation.symbols import names, probabilities
+from symbpg.reader.translation.symbols import distributions, names
 
 _SIGMOIDS = {
     filled(formula.replace("X", letter))
@@ -44,7 +44,12 @@ def applied(head: Node, inside: Node, scope: Scope) -> Any | None:
     if head.letter == "Indicator":
         return sympy.Mul(*(indicator(event) for item in inside.items for event in places.relations(item, scope)))
     if head.text == "KL" and len(laws := inside.parts if inside.kind in ("given", "list") else ()) == 2:
-        return _divergence(laws[0], laws[1], scope)
+        return _mean_logarithm(*_laws(laws[0], laws[1], scope), scope)
+    if _is_total_variation(head) and len(laws := inside.parts if inside.kind in ("given", "list") else ()) == 2:
+        law, other = _laws(laws[0], laws[1], scope)
+        if isinstance(law, Weight) or isinstance(other, Weight):
+            raise UnreadableError("the total variation is read only between two policies in one state")
+        return Sum(sympy.Abs(law - other), (scope.fresh(ActionSymbol, "u"), Actions)) / 2
     if head.letter in ("H", r"\mathcal{H}") and inside.factors[0].text in (r"\pi", *scope.vocabulary.laws):
         return -_mean_logarithm(_law(inside, scope), sympy.S.One, scope)
     if (
@@ -74,7 +79,7 @@ def _from_the_start(value: Node, law: Node, scope: Scope) -> Any:
     """V^π(ρ), the mean value of a state drawn from ρ."""
     state = Node("name", "s" + "'" * 4)
     inner, symbol = sums.bind_letter(state, scope)
-    chance = probabilities.start_distribution(law.text, scope)(symbol)
+    chance = distributions.any_start(law.text, scope)(symbol)
     return Sum(chance * inner.lower(product([value, Node("group", "(", (state,))])), (symbol, States))
 
 
@@ -133,12 +138,17 @@ def _renumbered(node: Node, own: Node, letter: Node) -> Node:
     return node
 
 
-def _divergence(first: Node, second: Node, scope: Scope) -> Any:
+def _is_total_variation(name: Node) -> bool:
+    spelled = str(name.sub if name.text in ("D", "d", r"\mathcal{D}") else name).replace(" ", "")
+    return spelled == "TV" and not name.sup
+
+
+def _laws(first: Node, second: Node, scope: Scope) -> tuple[Any, Any]:
     """One law may leave out the state that the other names."""
     laws = (first, second)
-    place = next((law.factors[1] for law in laws if law.factors[1:]), None)
-    law, other = (_law(product([law, place]) if place and not law.factors[1:] else law, scope) for law in laws)
-    return _mean_logarithm(law, other, scope)
+    place = next((law.factors[1] for law in laws if law.factors[1:] and scope.vocabulary.lone_use(law)), None)
+    law, other = (_law(product([law, place]) if place and law.kind == "name" else law, scope) for law in laws)
+    return law, other
 
 
 def _law(node: Node, scope: Scope) -> Any:
@@ -165,6 +175,9 @@ def _law(node: Node, scope: Scope) -> Any:
             return names.meaning(replace(use, arguments=(action,), given=states), inner)
         if (use.takes_episode or (use.name == r"\rho" and use.policies)) and not use.arguments:
             return names.meaning(replace(use, takes_episode=True), scope)
+    action = Node("name", "a" + "'" * 4)
+    if (formula := with_dots_as(action, node)) != node and not scope.vocabulary.lone_use(node):
+        return scope.binding({action.text: scope.fresh(ActionSymbol, "u")}).lower(formula)
     raise UnreadableError(f"`{node}` is neither a policy in one state nor the law of the episode")
 
 

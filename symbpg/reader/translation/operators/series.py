@@ -10,11 +10,11 @@ import sympy
 from symbpg.notation import P, Sum, T, a, gamma, lam, p0, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.tables import PolicyAt
-from symbpg.notation.variables import IndexSymbol
+from symbpg.notation.variables import IndexSymbol, fresh
 from symbpg.reader.meaning.vocabulary import PROBABILITIES
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Weight, loose
 
 _LONGEST_PATTERN = 6
@@ -32,6 +32,8 @@ def summed(before: Sequence[Node], after: Sequence[Node], scope: Scope) -> Any:
             if not any(_sorts(other) == _sorts(early[start]) for other in (*early[:start], *late[end:])):
                 return sympy.Add(*early[:start], series, *late[end:])
             break
+    if not after and (weighted := _of_partial_sums(early, scope)) is not None:
+        return weighted
     raise UnreadableError("the terms around the dots do not show one pattern; write a sum")
 
 
@@ -47,6 +49,44 @@ def _geometric(terms: list[Any], scope: Scope) -> Any | None:
         return None
     scope.context.where |= {constant < 1: None for constant in ratio.free_symbols}
     return terms[0] / (1 - ratio)
+
+
+def _of_partial_sums(terms: list[Any], scope: Scope) -> Any | None:
+    """x_0 + λ (x_0 + x_1) + λ² (x_0 + x_1 + x_2) + ⋯ is (x_0 + λ x_1 + λ² x_2 + ⋯) / (1 - λ)."""
+    totals = [sympy.expand(_written_out(term) / lam**number) for number, term in enumerate(terms)]
+    times = [symbol for symbol in totals[0].free_symbols if type(symbol) is IndexSymbol] if totals else []
+    if len(terms) < 2 or len(times) != 1:
+        return None
+    added = [totals[0], *(later - earlier for earlier, later in pairwise(totals))]
+    # The first total may have a term that no later one adds, as the V(s_t) of an n-step return.
+    head, pattern = (added[:1], added[1:]) if added[2:] else ([], added)
+    (time,) = times
+    ratio = sympy.cancel(pattern[1] / pattern[0].subs(time, time + 1)) if pattern[0] != 0 else sympy.S.Zero
+    is_regular = all(
+        sympy.expand(later - ratio * earlier.subs(time, time + 1)) == 0 for earlier, later in pairwise(pattern)
+    )
+    if ratio != gamma or not is_regular:
+        return None
+    if not scope.context.clock.endless:
+        raise NeedsEndlessTimeError
+    scope.context.where[lam < 1] = None
+    index = fresh(IndexSymbol("l"), pattern[0])
+    tail = Sum((lam * ratio) ** index * pattern[0].subs(time, time + index), (index, 0, sympy.oo))
+    return (sum(head) + lam ** len(head) * tail) / (1 - lam)
+
+
+def _written_out(value: Any) -> Any:
+    """With the terms of each short sum."""
+
+    def is_short(part: Any) -> bool:
+        count = part.limits[1] - part.limits[0] if isinstance(part, Sum) and len(part.limits) == 2 else None
+        return isinstance(count, sympy.Integer) and count < _LONGEST_PATTERN
+
+    def terms(total: Any) -> Any:
+        low, high = total.limits
+        return sympy.Add(*(total.body.subs(total.variable, low + step) for step in range(high - low + 1)))
+
+    return value.replace(is_short, terms)
 
 
 def _variables(term: Any) -> list[Any]:

@@ -7,14 +7,14 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import Actions, E, N, P, Product, States, Sum, T, done, gamma, p0, pi, reward, rollout
+from symbpg.notation import Actions, E, N, P, Pr, Product, States, Sum, T, done, gamma, lam, p0, pi, reward, rollout
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, RolloutSymbol, StateSymbol, fresh
 from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_batch
 from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
+from symbpg.reader.translation.context import NeedsAnEndError, NeedsEndlessTimeError, Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import (
     AFTER_START,
@@ -155,6 +155,8 @@ def _over_index(operator: Node, items: list[Node], body: Node, scope: Scope) -> 
         high = sympy.oo
     if high is sympy.oo and not scope.context.clock.endless:
         high = _last_with_a_meaning(term, index, scope) + offset
+    if high is sympy.oo and any(power.base == lam and power.exp.has(index) for power in term.atoms(sympy.Pow)):
+        scope.context.where[lam < 1] = None
     return binder(term, (index, low - offset, high - offset))
 
 
@@ -187,6 +189,8 @@ def _last_with_a_meaning(term: Any, index: Any, scope: Scope) -> Any:
     ends = {T - 1 - v.args[0] + index for v in variables if v.args[0].free_symbols <= term.free_symbols}
     if not ends and term.has(gamma) and scope.context.is_discounted():
         raise NeedsEndlessTimeError
+    if not ends and term.has(Pr, Chance) and not term.has(gamma) and not scope.context.is_discounted():
+        raise NeedsAnEndError
     if len(ends) != 1:
         raise UnreadableError("a sum to ∞ has no discount, so it may not converge")
     return ends.pop()

@@ -16,6 +16,7 @@ from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import Use, is_transpose
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.translation.rewriting.rules import Subject
 
 _MATRICES = ("P", r"\mathcal{P}")
 _VECTORS = ("v", "V", "r", "R", r"\mathcal{R}", "d", r"\mu", r"\rho", r"\nu", "Indicator")
@@ -31,15 +32,18 @@ class Array:
     has_columns: bool = False
 
 
-def by_entries(sides: Sequence[Node], setting: Setting) -> tuple[Sequence[Node], Setting]:
-    reader = _Entries(setting)
-    if not any(reader.has_matrices(tree) for tree in setting.with_definitions(sides)):
-        return sides, setting
-    left, right = map(reader.array, sides)
-    if (left.has_rows, left.has_columns) != (right.has_rows, right.has_columns) and "0" not in map(str, sides):
+def by_entries(step: Subject) -> Subject:
+    reader = _Entries(step.setting)
+    if not any(map(reader.has_matrices, step.trees)):
+        return step
+    left, right = map(reader.array, step.sides)
+    if (left.has_rows, left.has_columns) != (right.has_rows, right.has_columns) and "0" not in map(str, step.sides):
         raise UnreadableError("its two sides are vectors or matrices of different shapes")
     row, column = Node("name", "s"), Node("name", "s'" if left.has_rows else "s")
-    return [left.entry(row, column), right.entry(row, column)], setting
+    is_turned = not any(node.sup and any(map(is_transpose, node.sup.items)) for node in step.nodes)
+    is_turned = is_turned and any(node.text in ("d", r"\mu", r"\rho") for side in step.sides for node in side.walk())
+    guesses = ["its P may have a column for each state that is left, and not a row"] * is_turned
+    return replace(step, sides=[left.entry(row, column), right.entry(row, column)], guesses=(*step.guesses, *guesses))
 
 
 def _bracketed(node: Node) -> Node:

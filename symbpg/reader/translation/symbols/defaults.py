@@ -1,12 +1,15 @@
 """What the field means by a letter that a document does not define. Each meaning is recorded as a declaration."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
+from symbpg.notation import Eq, indicator
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.symbols import quantities
 
 _CONSTANTS = ("b", "c", r"\alpha", r"\beta", r"\epsilon", r"\eta", r"\kappa", r"\sigma")
@@ -24,6 +27,8 @@ _WEIGHTS = (
     r"\Psi",
     r"\Phi",
 )
+_FITTED = re.compile(r"|.*(\\(phi|psi|omega|nu|xi|eta)|\bw(?![a-z])|targ|old).*")
+"""The labels of a fitted value."""
 _PLACES = (("state",), ("state", "action"))
 Sorts = tuple[str, ...]
 
@@ -31,7 +36,7 @@ Sorts = tuple[str, ...]
 def customary(use: Use, scope: Scope) -> Any | None:
     if scope.sorts(use) == ("action", "state") and not use.given:
         use = replace(use, arguments=use.arguments[::-1])
-    for reader in (_reward, _objective, _return, _optimal_value, _value, _arbitrary):
+    for reader in (_kronecker, _reward, _objective, _return, _optimal_value, _value, _arbitrary):
         if (found := reader(use, scope.sorts(use), scope)) is not None:
             return found
     return None
@@ -47,7 +52,8 @@ def _reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         (state,) = use.arguments
         return quantities.reward(replace(use, arguments=(state, replace(state, text="a" + state.text[1:]))), scope)
     if use.typed == "r" and ("s'" in scope.bound or {"s", "a"} <= {*scope.bound}):
-        scope.context.guess("`r` has no arguments")
+        if not any(tree.mentions("s'") for tree in scope.context.trees):
+            scope.context.guess("`r` has no arguments")
         return quantities.reward(replace(use, arguments=(Node("name", "s"), Node("name", "a"))), scope)
     return None if sorts or not use.times else quantities.reward(use, scope)
 
@@ -98,6 +104,10 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
 def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     """Fitted values, baselines, f and the usual constants."""
     is_critic = use.name in _CRITICS and "*" not in use.label and sorts in _PLACES
+    if is_critic and use.name in VALUES and not _FITTED.fullmatch(use.label) and not scope.context.standalone:
+        # V_soft or A^{(k)} is something in particular, which the document may say only in words.
+        scope.context.unknown[scope.glossary.key(use)] = use
+        return quantities.anything(use, scope, is_trained=False)
     is_baseline = use.name == "b" or (use.name == "B" and bool(sorts or use.times))
     is_constant = use.title in _CONSTANTS and not use.is_function and not use.policies
     is_f = use.name.rstrip("'") == "f" and bool(set(sorts) - {"index"} or use.policies)
@@ -131,3 +141,12 @@ def _weight(use: Use, scope: Scope) -> Any:
 
 
 _BATCH_MEAN = r"b := \frac{1}{N} \sum_{j=1}^N R(\tau^{(j)})"
+
+
+def _kronecker(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
+    """δ_{a,a'} is 1 if they are the same."""
+    letters = use.label.split("_") if use.name == r"\delta" and not use.is_function else []
+    items = [Node("name", letter) for letter in letters]
+    if [scope.vocabulary.sort(item) for item in items] not in (["state"] * 2, ["action"] * 2):
+        return None
+    return indicator(Eq(*(places.variable(item, scope) for item in items)))

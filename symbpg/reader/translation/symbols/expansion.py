@@ -21,7 +21,7 @@ from symbpg.reader.text.syntax import NOTHING, Node
 from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, loose
-from symbpg.reader.translation.symbols import probabilities, quantities
+from symbpg.reader.translation.symbols import distributions, quantities
 
 
 def definitions(use: Use, scope: Scope) -> list[Definition]:
@@ -140,7 +140,7 @@ def _expand(definition: Definition, use: Use, scope: Scope) -> Any:
         scope.context.values.add("defined")
     is_limit = any(body and body.factors[0].text == r"\lim" for body in definition.bodies[:1])
     if head.name in PROBABILITIES and is_limit and scope.sorts(head) == ("state",):
-        return probabilities.state_distribution(use, scope, "the stationary distribution")
+        return distributions.state_distribution(use, scope, "the stationary distribution")
     if names_its_episode(definition, use) and use.episode in scope.episodes:
         letter = head.episode or head.times[0].letter
         inner = replace(inner, episodes={**scope.episodes, letter: scope.episodes[use.episode]}, episode="")

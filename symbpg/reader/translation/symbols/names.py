@@ -18,7 +18,7 @@ from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import NeedsCalculusError, Scope, plain
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.operators.sums import batch_size
-from symbpg.reader.translation.symbols import defaults, expansion, probabilities, quantities
+from symbpg.reader.translation.symbols import defaults, distributions, expansion, probabilities, quantities
 
 _GREEK = re.compile(
     r"\\(alpha|[bz]?eta|gamma|delta|epsilon|theta|iota|kappa|lambda|[mn]u|xi|p[sh]?i|rho|sigma|tau|chi|omega|ell)",
@@ -121,8 +121,8 @@ def _declared(use: Use, scope: Scope) -> Any | None:
     ):
         return None
     context.record.declared[scope.setting.used(use)] = None
-    if kind in probabilities.DISTRIBUTIONS:
-        return probabilities.state_distribution(use, scope, kind) if len(use.arguments) == 1 else None
+    if kind in distributions.KINDS:
+        return distributions.state_distribution(use, scope, kind) if len(use.arguments) == 1 else None
     if use.name in scope.vocabulary.horizons:
         if not (scope.is_limit or scope.is_time):
             context.simplify("the length of an episode is random, and is read as a constant")
@@ -159,10 +159,18 @@ def _scalar(use: Use, scope: Scope) -> Any | None:
         return sympy.pi
     if use.name == "length":
         return notation.length
+    if use.name == r"\tau" and _is_a_temperature(scope):
+        return sympy.Symbol("τ", positive=True)
     is_size = use.name in GROUP_SIZES and (bool(scope.episodes) or use.name in ("N", "M") or scope.context.standalone)
     if use.name in vocabulary.horizons or (use.name.rstrip("'") in vocabulary.indices and not is_size):
         return places.index_named(use.name, scope)
     return batch_size(use.name, scope) if is_size else _SCALARS.get(use.name)
+
+
+def _is_a_temperature(scope: Scope) -> bool:
+    """Whether τ, which stands as a number, is nowhere an episode too."""
+    uses = (use for tree in scope.context.trees for use in scope.vocabulary.uses(tree))
+    return not scope.context.standalone and not any(use.takes_episode for use in uses)
 
 
 def _unknown(use: Use, scope: Scope) -> Any:

@@ -5,25 +5,19 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import Eq, P, Pr, Sum, T, a, gamma, p0, pi, s, stationary, t, theta, visitation
+from symbpg.notation import Actions, Eq, P, Pr, Sum, a, p0, pi, s, theta, u
 from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.variables import StateSymbol, fresh
-from symbpg.reader.meaning.declarations import Convention, Kind
-from symbpg.reader.meaning.glossary import VALUES
+from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
+from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import AFTER_START, WHOLE, Chance, Weight
 from symbpg.reader.translation.symbols import quantities
+from symbpg.reader.translation.symbols.distributions import start_distribution, start_name, state_distribution
 
-DISTRIBUTIONS: tuple[Kind, ...] = (
-    "the discounted distribution",
-    "the discounted visits",
-    "the stationary distribution",
-    "the start distribution",
-)
 CONTEXT = StateSymbol("context")
 """A lemma about x ~ p(x) is one about the action in any one state."""
 
@@ -66,6 +60,8 @@ def probability(use: Use, scope: Scope) -> Any | None:
         return None
     if subjects == ("state",) and not given and use.name != r"\pi":
         return _state_probability(use, scope)
+    if (subjects, given) == (("state",), ("state",)) and use.name in ("d", r"\rho", r"\nu", r"\eta") and use.policies:
+        return state_distribution(use, scope)
     if use.name in (*GENERIC, "T") and not use.label:
         return _general(use, scope, subjects)
     return None
@@ -80,41 +76,22 @@ def _of_a_sample(use: Use, scope: Scope) -> Any:
 
 def acting(use: Use, scope: Scope) -> Any:
     """The policy whose chance of an action `use` is."""
-    if (
-        len(use.times) == 1
-        and not use.policies
-        and is_an_iterate(name := Node("name", use.name, sub=use.times[0]), scope)
-    ):
-        use = replace(use, times=(), policies=(scope.vocabulary.policy(name) or "",))
     if use.times:
-        raise UnreadableError(f"`{use.typed}` changes with time or iteration; only stationary policies are checked")
+        _note_its_time(use, scope)
     policy = policy_of(use, scope)
     if any(use.policies) and use.name not in GENERIC and use.typed:
         scope.context.identify(use.name, f"the policy with the parameters `{scope.policy_name(use.policies)}`")
     return policy
 
 
-def is_an_iterate(policy: Node, scope: Scope) -> bool:
-    """Whether the k of π_k counts updates, as it is no variable's time and no sum runs over it."""
-    use, vocabulary = scope.vocabulary.use(policy), scope.vocabulary
-    if use.name != r"\pi" or not (use.times or use.power) or use.policies or scope.context.standalone:
-        return False
-    uses = (other for side in scope.context.sides for other in vocabulary.uses(side))
-    timed = (other for other in uses if other.name in (*VALUES, *vocabulary.states, *vocabulary.actions))
-    times = {node.letter for other in timed for time in other.times for node in time.walk()} - {""}
-    return not policy.mentions("t", "h", *times, *scope.bound)
-
-
-def start_name(use: Use, scope: Scope) -> str:
-    """ρ_0 is ρ, but ρ_2 is another."""
-    others = (f"_{time}" for time in use.times if str(time) not in ("0", str(scope.context.clock.first)))
-    return ("p" if use.title in GENERIC else use.title) + "".join(others)
-
-
-def start_distribution(name: str, scope: Scope) -> Any:
-    """p_0, which the step calls `name`."""
-    scope.context.identify(name, "the start distribution")
-    return p0
+def _note_its_time(use: Use, scope: Scope) -> None:
+    """A policy that changes with time is a stationary one on states that hold the time. See `places.check_times`."""
+    if scope.context.standalone or not use.times[0].mentions("t", "h", "t'", "h'"):
+        raise UnreadableError(f"`{use.typed}` changes with time or iteration; only stationary policies are checked")
+    scope.context.timed_policy = use.typed
+    time = places.time_of(replace(use, label=""), scope)
+    states = (item for item in (*use.arguments, *use.given) if scope.vocabulary.sort(item) == "state")
+    scope.context.state_times |= {(places.variable(state, scope), time) for state in states}
 
 
 def _policy_with_comma(use: Use, scope: Scope) -> Any:
@@ -182,52 +159,6 @@ def _state_probability(use: Use, scope: Scope) -> Any:
     return state_distribution(use, scope)
 
 
-def state_distribution(use: Use, scope: Scope, kind: Kind | None = None) -> Any:
-    if len(use.arguments) != 1:
-        raise UnreadableError(f"`{use.typed}` is not a distribution over states")
-    # The μ of d^π_μ and the s of d^π_s say where episodes start.
-    starts = [r"\mu"] if r"\mu" in use.policies and use.policies[1:] else []
-    if use.label in scope.vocabulary.states or use.given:
-        raise UnreadableError(f"`{use.typed}` is read only for episodes that start as usual; write it as a sum")
-    context, policy = scope.context, scope.policy([name for name in use.policies if name not in starts])
-    for name in starts or [use.label] * (bool(use.policies) and use.label not in ("", r"\gamma")):
-        start_distribution(name, scope)
-    state = places.variable(use.arguments[0], scope)
-    if context.standalone and kind is None:
-        kind = DISTRIBUTIONS[0] if use.label == r"\gamma" else DISTRIBUTIONS[2]
-    if kind is None and not use.policies and context.spellings.get("the start distribution") == use.title:
-        kind = "the start distribution"
-    if kind is None:
-        return _undefined_distribution(use, scope, policy)
-    if kind == "the start distribution":
-        return p0(state)
-    if kind == "the stationary distribution":
-        return stationary(state, under=policy)
-    if not context.clock.endless and not context.standalone:
-        raise NeedsEndlessTimeError
-    if policy == pi and kind == "the discounted distribution":
-        return visitation(state)
-    if isinstance(state, StateAt):
-        raise UnreadableError(f"`{use.typed}` is read only of a state that has no time")
-    time = fresh(t, state)
-    visits = Sum(gamma**time * Chance(policy, sympy.Tuple(Eq(s[time], state)), sympy.Tuple()), (time, 0, T - 1))
-
-    return visits if kind == "the discounted visits" else (1 - gamma) * visits
-
-
-def _undefined_distribution(use: Use, scope: Scope, policy: Any) -> Any:
-    """What holds for any weights holds for these. Otherwise the usual discounted distribution is the likeliest."""
-    context = scope.context
-    if context.is_general:
-        context.leave_out(is_remote=False)
-        return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
-    # Visits do not sum to 1, so a mean that names no law is not over them.
-    kinds = [kind for kind in DISTRIBUTIONS[: 3 if use.policies else 4] if use.typed or kind != DISTRIBUTIONS[1]]
-    name = replace(use, policies=()).title
-    context.assume(*(f"{name} is {kind}" for kind in kinds))
-    return state_distribution(use, scope, kinds[0])
-
-
 def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
     arguments = use.arguments
     if sorts == ("state", "action", "state") and not use.given and not arguments[0].sub:
@@ -249,6 +180,9 @@ def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
         return step
     if use.times:
         raise UnreadableError(f"the subscript of `{use.typed}` is not understood")
+    if [type(item) for item in (*subjects, *given)] == [StateSymbol] * 2 and given:
+        action = fresh(u, *subjects, *given)
+        return Sum(policy_of(use, scope)(action, *given) * P(*subjects, *given, action), (action, Actions))
     if any(isinstance(item, sympy.Symbol) for item in (*subjects, *given)):
         raise UnreadableError(f"in `{use.typed}`, the times of the variables are not known")
     return Chance(policy_of(use, scope), sympy.Tuple(*subjects), sympy.Tuple(*given))

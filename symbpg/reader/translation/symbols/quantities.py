@@ -11,7 +11,7 @@ from symbpg.notation import A, E, Eq, G, J, Q, Sum, T, V, a, gamma, pi, r, s
 from symbpg.notation.episode import StateAt
 from symbpg.notation.variables import RESERVED, ActionSymbol, IndexSymbol, StateSymbol, fresh
 from symbpg.reader.meaning.declarations import Convention
-from symbpg.reader.meaning.vocabulary import Use
+from symbpg.reader.meaning.vocabulary import PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node
@@ -178,13 +178,24 @@ def held(value: Any, use: Use, scope: Scope) -> Any:
 
 
 def optimal_value(use: Use, scope: Scope) -> Any:
-    use = replace(use, label="")
+    use, context = replace(use, label=""), scope.context
+    optima = {name for tree in context.trees for name in _policies(tree, scope) if "*" in name}
+    if context.is_general and len(optima) == 1:
+        # What holds for the values of any policy holds for those of π*.
+        context.leave_out(is_remote=False)
+        return true_value(replace(use, policies=tuple(optima)), scope)
     place = _place(use, scope)
     time = _value_time(use, place[0], scope)
     value = notation.optimal_V(time, place[0])
     if place[1:]:
         value = notation.optimal_Q(time, *place) - (value if "A" in use.name else 0)
     return _discounted(value, scope)
+
+
+def _policies(tree: Node, scope: Scope) -> list[str]:
+    """Those whose chances or visits it has."""
+    uses = (use for use in scope.vocabulary.uses(tree) if use.name in PROBABILITIES and use.name != "q")
+    return [scope.vocabulary.owner(use) for use in uses]
 
 
 def average_reward(use: Use, scope: Scope) -> Any:
@@ -213,7 +224,8 @@ def _place(use: Use, scope: Scope) -> list[Any]:
 def _value_time(use: Use, state: Any, scope: Scope) -> Any:
     context = scope.context
     if use.times:
-        return places.time_of(replace(use, label=""), scope)
+        context.state_times.add((state, time := places.time_of(replace(use, label=""), scope)))
+        return time
     if isinstance(state, StateAt):
         return state.args[0]
     if context.clock.endless:

@@ -1,93 +1,32 @@
-"""Rewrites a step, and the definitions with it, into the letters of an MDP.
+"""A language model's prompts, answers and tokens, in the letters of an MDP.
 
 A prompt and its whole answer are one state and one action. Once a step has tokens or a group, they are an episode:
 
     π(y|x) = Π_t π(y_t | x, y_{<t})   becomes   π(τ|s_first) = Π_t π(a_t|s_t),   and |y| its length.
 """
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
+from dataclasses import replace
 
-from symbpg.reader.meaning.glossary import VALUES, Glossary
-from symbpg.reader.meaning.normalisation import is_an_optimum, mapped
-from symbpg.reader.meaning.setting import Setting
-from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, START, Vocabulary, stem
-from symbpg.reader.text.syntax import NOTHING, Node, product
-from symbpg.reader.translation.rewriting import matrices
+from symbpg.reader.meaning.glossary import VALUES
+from symbpg.reader.meaning.normalisation import mapped
+from symbpg.reader.meaning.vocabulary import DOTS, START, Vocabulary, stem
+from symbpg.reader.text.syntax import NOTHING, Node
+from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
-_THETA, _TAU = Node("name", r"\theta"), Node("name", r"\tau")
+_TAU = Node("name", r"\tau")
 _PROMPT = Node("name", "s", sub=Node("name", START))
-_WEIGHTS = {"w", r"\phi", r"\psi", r"\omega"}
 Answers = frozenset[tuple[str, str]]
 """The letter of each prompt, with that of its answer."""
-_GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class View:
-    sides: Sequence[Node]
-    setting: Setting
-    has_tokens: bool = False
-    guesses: tuple[str, ...] = ()
-
-
-def view(sides: Sequence[Node], setting: Setting, standalone: bool) -> View:
-    if standalone:
-        return View(sides, setting)
-    inner = _inside_optima(*sides)
-    guesses = ["two different functions may have one optimum"] * (inner != tuple(sides))
-    sides, setting = matrices.by_entries(_at_the_iterate(inner), setting)
-    if weights := _critics_weights(sides, setting):
-        guesses.append("a critic's target may be held fixed")
-        sides, setting = _rewritten(sides, setting, weights, lambda tree: mapped(tree, partial(_in_theta, weights)))
-    nodes = [node for tree in setting.with_definitions(sides) for node in tree.walk()]
-    answers = frozenset(setting.vocabulary.answers | {("s", "a") for node in nodes if _is_answer_a(node)})
+def as_an_episode(step: Subject) -> Rule | None:
+    answers = frozenset(step.vocabulary.answers | {("s", "a") for node in step.nodes if _is_answer_a(node)})
     if not answers:
-        return View(sides, setting, guesses=tuple(guesses))
-    has_tokens = any(_has_tokens(node, answers) for node in nodes)
-    rewrite = _Episode(setting.vocabulary, answers) if has_tokens else _labelling(answers)
-    return View(*_rewritten(sides, setting, (answers, has_tokens), rewrite), has_tokens, tuple(guesses))
-
-
-def _rewritten(
-    sides: Sequence[Node], setting: Setting, key: Hashable, rewrite: Callable[[Node], Node]
-) -> tuple[Sequence[Node], Setting]:
-    glossaries = _GLOSSARIES.setdefault(setting.glossary, {})
-    if key not in glossaries:
-        glossaries[key] = setting.glossary.rewritten(rewrite)
-    return [rewrite(side) for side in sides], setting.rewritten(rewrite, glossaries[key])
-
-
-def _inside_optima(left: Node, right: Node) -> tuple[Node, Node]:
-    """max_π f = max_π g follows from f = g."""
-    one, other = (side.parts[0] if side.kind == "sum" and side.signs[0] == "+" else side for side in (left, right))
-    if not (is_an_optimum(one) and is_an_optimum(other) and _is_over_policies(one)):
-        return left, right
-    if one.factors[0] != other.factors[0]:
-        return left, right
-
-    def inside(side: Node, first: Node) -> Node:
-        rest = product(first.factors[1:])
-        return rest if side is first else replace(side, parts=(rest, *side.parts[1:]))
-
-    return _inside_optima(inside(left, one), inside(right, other))
-
-
-def _critics_weights(sides: Sequence[Node], setting: Setting) -> str:
-    """The w of ∇_w V_w(s), in a step that has no θ and no mean, so that w can take θ's place."""
-    nodes = [node for tree in setting.with_definitions(sides) for node in tree.walk()]
-    letters = {node.sub.letter if node.sub else "" for node in nodes if node.text == r"\nabla"}
-    is_of_a_policy = any(
-        node.text in (*setting.vocabulary.parameters, *PROBABILITIES, "E", "Var", "Cov") for node in nodes
-    )
-    has_critic = any(node.text.removeprefix(r"\hat{").rstrip("}") in VALUES for node in nodes)
-    return letters.pop() if len(letters) == 1 and letters <= _WEIGHTS and has_critic and not is_of_a_policy else ""
-
-
-def _in_theta(weights: str, node: Node) -> Node:
-    return _THETA if node.letter == weights else node
+        return None
+    has_tokens = any(_has_tokens(node, answers) for node in step.nodes)
+    change = _Episode(step.vocabulary, answers) if has_tokens else _labelling(answers)
+    return Rule((answers, has_tokens), change, has_tokens=has_tokens)
 
 
 def _is_answer_a(place: Node) -> bool:
@@ -95,23 +34,6 @@ def _is_answer_a(place: Node) -> bool:
     items = [item for part in place.parts for item in part.items] if place.kind in ("list", "given") else []
     marks = (item.sub.items[-1] for item in items if item.text == "a" and item.sub)
     return Node("name", "s") in items and any(mark.kind == "slice" or mark.letter in ("i", "j", "k") for mark in marks)
-
-
-def _is_over_policies(side: Node) -> bool:
-    head = side.factors[0]
-    return head.sub is None or not head.sub.mentions("a", "a'", "s", "y")
-
-
-def _at_the_iterate(sides: Sequence[Node]) -> Sequence[Node]:
-    """In ∇_θ log π(a|s, θ_t) the gradient is taken at the iterate."""
-    nodes = [node for side in sides for node in side.walk() if node.kind == "name"]
-    parameters = [node for node in nodes if node.text == _THETA.text]
-    iterates = {node for node in parameters if node.sub and node.sub.letter in ("t", "k", "n") and not node.sup}
-    in_theta = sum(node.text == r"\nabla" and node.sub == _THETA for node in nodes)
-    has_gradient = any(node.text == r"\nabla" for node in nodes)
-    if has_gradient and len(iterates) == 1 and sum(node not in iterates for node in parameters) == in_theta:
-        return [mapped(side, lambda node: _THETA if node in iterates else node) for side in sides]
-    return sides
 
 
 def _is_answer(node: Node, answers: Answers) -> bool:

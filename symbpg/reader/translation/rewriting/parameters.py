@@ -1,0 +1,85 @@
+"""Gradients in something other than the policy's own θ.
+
+The notation has one θ. In ∇_w E_π[(G - V_w(s))²], the critic's w takes its place, and π is a fixed policy.
+"""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from symbpg.reader.meaning.glossary import VALUES
+from symbpg.reader.meaning.normalisation import mapped
+from symbpg.reader.meaning.vocabulary import PROBABILITIES
+from symbpg.reader.text.syntax import NOTHING, Node, product
+from symbpg.reader.translation.rewriting.rules import Rule, Subject
+
+_THETA = Node("name", r"\theta")
+WEIGHTS = ("w", r"\phi", r"\psi", r"\omega", r"\nu", r"\xi")
+
+
+def variable_of(node: Node) -> Node | None:
+    """The x of ∇_x or of ∂f/∂x. A bare ∇ has `NOTHING`."""
+    if node.text == r"\nabla":
+        return node.sub or NOTHING
+    below = node.parts[1].factors if node.kind == "fraction" else ()
+    is_derivative = len(below) > 1 and below[0].letter in (r"\partial", "d")
+    return product(below[1:]) if is_derivative and node.parts[0].factors[0].text == below[0].letter else None
+
+
+def at_the_iterate(step: Subject) -> Subject:
+    """In ∇_θ log π(a|s, θ_t) the gradient is taken at the iterate."""
+    nodes = [node for side in step.sides for node in side.walk() if node.kind == "name"]
+    parameters = [node for node in nodes if node.text == _THETA.text]
+    iterates = {node for node in parameters if node.sub and node.sub.letter in ("t", "k", "n") and not node.sup}
+    in_theta = sum(node.text == r"\nabla" and node.sub == _THETA for node in nodes)
+    has_gradient = any(node.text == r"\nabla" for node in nodes)
+    if has_gradient and len(iterates) == 1 and sum(node not in iterates for node in parameters) == in_theta:
+        return replace(step, sides=[mapped(side, lambda n: _THETA if n in iterates else n) for side in step.sides])
+    return step
+
+
+def of_a_critic(step: Subject) -> Rule | None:
+    variables = {variable for node in step.nodes if (variable := variable_of(node))} - {NOTHING}
+    if len(variables) != 1 or (weights := variables.pop()).letter not in WEIGHTS:
+        return None
+    owners = [(name, place) for name, place in _applications(step) if name.mentions(weights.text) or weights in place]
+    critics = {(name, place) for name, place in owners if _is_a_value(name)}
+    if not critics or any(name.text in PROBABILITIES and name.text != "q" for name, _ in owners):
+        return None
+    if any(name.mentions(r"\pi") and name.mentions(weights.text) and name.sup != weights for name, _ in critics):
+        return None
+    guesses = ["a critic's target may be held fixed"] * (len(critics) > 1)
+    return Rule(weights, partial(_in_theta, weights), tuple(guesses))
+
+
+def _applications(step: Subject) -> list[tuple[Node, tuple[Node, ...]]]:
+    """Each name with its arguments."""
+    pairs = (pair for node in step.nodes for pair in pairwise((*node.factors, NOTHING)) if node.kind == "product")
+    return [(name, _arguments(group)) for name, group in pairs if name.kind == "name"]
+
+
+def _arguments(group: Node) -> tuple[Node, ...]:
+    inside = group.parts[0] if group.is_bracket else NOTHING
+    return tuple(item for part in (inside.parts if inside.kind == "given" else (inside,)) for item in part.items)
+
+
+def _is_a_value(name: Node) -> bool:
+    return name.text.removeprefix(r"\hat{").rstrip("}") in (*VALUES, "b", "c", "f")
+
+
+def _in_theta(weights: Node, node: Node) -> Node:
+    """V_w and V(s; w) keep w as a label, which tells them from the true V."""
+    parameter = replace(_THETA, sub=weights)
+    if node == weights:
+        return parameter
+    parts = [_in_theta(weights, part) for part in node.parts]
+    for number, (name, group) in enumerate(pairwise(node.factors)):
+        if name.letter in VALUES and weights in _arguments(group):
+            parts[number] = replace(name, sub=weights)
+    sub, sup = (
+        Node("list", parts=(weights, parameter))
+        if script == weights and node.text != r"\nabla"
+        else script and _in_theta(weights, script)
+        for script in (node.sub, node.sup)
+    )
+    return replace(node, parts=tuple(parts), sub=sub, sup=sup)

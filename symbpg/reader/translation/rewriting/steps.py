@@ -1,0 +1,33 @@
+"""Applies each rewriting that a step calls for, in turn."""
+
+from collections.abc import Hashable, Sequence
+from weakref import WeakKeyDictionary
+
+from symbpg.reader.meaning.glossary import Glossary
+from symbpg.reader.meaning.setting import Setting
+from symbpg.reader.text.syntax import Node
+from symbpg.reader.translation.rewriting import deterministic, matrices, optima, parameters, starts, tokens
+from symbpg.reader.translation.rewriting.rules import Rule, Subject
+
+_RULES = (parameters.of_a_critic, deterministic.as_stochastic, starts.as_conditions, tokens.as_an_episode)
+_GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDictionary()
+
+
+def rewritten(sides: Sequence[Node], setting: Setting) -> Subject:
+    step = matrices.by_entries(parameters.at_the_iterate(optima.inside(Subject(sides, setting))))
+    for find in _RULES:
+        if rule := find(step):
+            step = _applied(rule, step)
+    return step
+
+
+def _applied(rule: Rule, step: Subject) -> Subject:
+    glossaries = _GLOSSARIES.setdefault(step.setting.glossary, {})
+    if rule.key not in glossaries:
+        glossaries[rule.key] = step.setting.glossary.rewritten(rule.change)
+    return Subject(
+        [rule.change(side) for side in step.sides],
+        step.setting.rewritten(rule.change, glossaries[rule.key]),
+        step.has_tokens or rule.has_tokens,
+        (*step.guesses, *rule.guesses),
+    )

@@ -1,0 +1,109 @@
+"""Distributions over states: of the start, of the discounted visits, and of the long run."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from symbpg.notation import Eq, States, Sum, T, gamma, p0, pi, s, stationary, t, visitation, x
+from symbpg.notation.episode import StateAt
+from symbpg.notation.variables import fresh
+from symbpg.reader.meaning.declarations import Kind
+from symbpg.reader.meaning.vocabulary import GENERIC, Use
+from symbpg.reader.problems import UnreadableError
+from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope, plain
+from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes.placeholders import Chance
+from symbpg.reader.translation.symbols import quantities
+
+DISCOUNTED: Kind = "the discounted distribution"
+VISITS: Kind = "the discounted visits"
+STATIONARY: Kind = "the stationary distribution"
+START: Kind = "the start distribution"
+KINDS = (DISCOUNTED, VISITS, STATIONARY, START)
+
+
+def start_name(use: Use, scope: Scope) -> str:
+    """ρ_0 is ρ, but ρ_2 is another."""
+    others = (f"_{time}" for time in use.times if str(time) not in ("0", str(scope.context.clock.first)))
+    return ("p" if use.title in GENERIC else use.title) + "".join(others)
+
+
+def start_distribution(name: str, scope: Scope) -> Any:
+    """p_0, which the step calls `name`."""
+    scope.context.identify(name, "the start distribution")
+    return p0
+
+
+def any_start(name: str, scope: Scope) -> Any:
+    """As `start_distribution`, but a second one is any weights on the states."""
+    if scope.context.spellings.setdefault(START, name) == name:
+        return p0
+    scope.context.guess(f"`{name}` is read as any weights, since the step has another start distribution")
+    return sympy.Function(plain(name))
+
+
+def state_distribution(use: Use, scope: Scope, kind: Kind | None = None) -> Any:
+    if len(use.arguments) != 1 or use.label in scope.vocabulary.states:
+        raise UnreadableError(f"`{use.typed}` is not a distribution over states")
+    # The μ of d^π_μ says where episodes start.
+    starts = [r"\mu"] if r"\mu" in use.policies and use.policies[1:] else []
+    context, policy = scope.context, scope.policy([name for name in use.policies if name not in starts])
+    starts = starts or [use.label] * (bool(use.policies) and use.label not in ("", r"\gamma"))
+    start = any_start(starts[0], scope) if starts else p0
+    state = places.variable(use.arguments[0], scope)
+    if context.standalone and kind is None:
+        kind = DISCOUNTED if use.label == r"\gamma" else STATIONARY
+    if kind is None and not use.policies and context.spellings.get(START) == use.title:
+        kind = START
+    if kind is None:
+        return _undefined(use, scope)
+    if kind in (START, STATIONARY):
+        return p0(state) if kind == START else stationary(state, under=policy)
+    if not context.clock.endless and not context.standalone:
+        raise NeedsEndlessTimeError
+    if policy == pi and kind == DISCOUNTED and start is p0 and not use.given:
+        return visitation(state)
+    if isinstance(state, StateAt):
+        raise UnreadableError(f"`{use.typed}` is read only of a state that has no time")
+    if use.given:
+        visits = _visits(state, policy, _first_state(use, scope))
+    elif start is p0:
+        visits = _visits(state, policy)
+    else:
+        first = fresh(x, state)
+        visits = Sum(start(first) * _visits(state, policy, Eq(s[0], first)), (first, States))
+    return visits if kind == VISITS else (1 - gamma) * visits
+
+
+def _visits(state: Any, policy: Any, *given: Any) -> Any:
+    time = fresh(t, state, *given)
+    return Sum(gamma**time * Chance(policy, sympy.Tuple(Eq(s[time], state)), sympy.Tuple(*given)), (time, 0, T - 1))
+
+
+def _first_state(use: Use, scope: Scope) -> Any:
+    first = places.variable(use.given[0], scope)
+    if use.given[1:] or (isinstance(first, StateAt) and first != s[0]):
+        raise UnreadableError(f"`{use.typed}` is read only from a first state that has no time, or from s_0")
+    return first if first == s[0] else Eq(s[0], first)
+
+
+def _undefined(use: Use, scope: Scope) -> Any:
+    """What holds for any weights holds for these. Otherwise the usual discounted distribution is the likeliest."""
+    context = scope.context
+    if context.is_general:
+        context.leave_out(is_remote=False)
+        return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
+    # Visits do not sum to 1, so a mean that names no law is not over them.
+    kinds = [kind for kind in KINDS[: 3 if use.policies else 4] if use.typed or kind != VISITS]
+    uses = [other for tree in context.trees for other in scope.vocabulary.uses(tree)]
+    if any(scope.setting.kind(other) in ("the average reward", "the differential value") for other in uses):
+        kinds.sort(key=lambda kind: kind != STATIONARY)
+    elif any(other.name in ("d", r"\rho") and other.name != use.name and other.policies for other in uses):
+        # Beside a d^π, a μ that names no policy is where episodes start.
+        kinds.sort(key=lambda kind: kind != START)
+    elif use.name == r"\rho" and use.policies:
+        kinds.sort(key=lambda kind: kind != VISITS)
+    name = replace(use, policies=()).title
+    context.assume(*(f"{name} is {kind}" for kind in kinds))
+    return state_distribution(use, scope, kinds[0])
