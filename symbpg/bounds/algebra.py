@@ -32,7 +32,7 @@ Monomial = tuple[tuple[n.Term, int], ...]
 Polynomial = dict[Monomial, Fraction]
 ARITHMETIC = (n.Add, n.Mul, n.Power, n.Log, n.Exp, n.Asin, n.Extremum, n.Binomial)
 LEAST_SIZES = tuple(n.Indicator(build.number(1 + (size == n.GROUP_SIZE)), "<=", size) for size in n.SIZES)
-_UNDISCOUNTED = n.Add((n.ONE, n.Mul((build.number(-1), n.GAMMA))))
+_ONE_MINUS_GAMMA = n.Add((n.ONE, n.Mul((build.number(-1), n.GAMMA))))
 
 
 class Factored(NamedTuple):
@@ -112,7 +112,7 @@ def prepared(term: n.Term, infinite: bool) -> n.Term:
     match term := term.map(lambda child: prepared(child, infinite)):
         case n.Value() | n.OptimalValue() if infinite:
             return replace(term, time=n.ZERO)
-        case n.Mul((factor, n.Sum() as total)) if canonical(factor) == _UNDISCOUNTED and is_occupancy(total):
+        case n.Mul((factor, n.Sum() as total)) if canonical(factor) == _ONE_MINUS_GAMMA and is_visitation(total):
             return replace(total, body=build.mul(factor, total.body))
         case n.Add((n.Expect(n.Power(body, two), n.Draw() as law), other)) if two == build.number(2):
             mean = n.Expect(body, law)
@@ -121,7 +121,7 @@ def prepared(term: n.Term, infinite: bool) -> n.Term:
     return term
 
 
-def is_occupancy(total: n.Term) -> bool:
+def is_visitation(total: n.Term) -> bool:
     """Σ_t γ^t Pr(...). Its factor 1 - γ stays inside, or it would be multiplied into every sum of two visitations."""
     parts = [atom for atom, _ in factored(total.body).powers] if isinstance(total, n.Sum) else []
     has_chance = any(isinstance(part, n.Expect) and isinstance(part.body, n.Indicator) for part in parts)
@@ -361,7 +361,7 @@ def _bound(term: n.Binder | n.Expect) -> Factored:
 
 def _may_leave(factor: n.Term, term: n.Sum | n.SumOver | n.Expect) -> bool:
     # Σ (1 - λ) λ^t is 0 at λ = 1, where Σ λ^t is no number.
-    if not surely_converges(term) or (factor == _UNDISCOUNTED and is_occupancy(term)):
+    if not surely_converges(term) or (factor == _ONE_MINUS_GAMMA and is_visitation(term)):
         return False
     if isinstance(term, n.Expect):
         return is_held(factor, term.law)

@@ -9,7 +9,7 @@ from symbpg.bounds.context import Context, OutOfWork, Session
 from symbpg.bounds.facts.identities import equal
 from symbpg.bounds.facts.signs import is_defined
 from symbpg.bounds.induction import by_induction
-from symbpg.bounds.search import Argument, Effort, show
+from symbpg.bounds.search import Effort, Justification, show
 from symbpg.bounds.weakenings import Guesses, repeated_weakenings, weakenings
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.terms import nodes as n
@@ -25,18 +25,18 @@ _FIRST_GUESSES = 3
 
 
 @dataclass(frozen=True)
-class Link:
+class ProvedBound:
     """`low` ≤ `high`. Without an argument, the prover of identities showed them equal."""
 
     low: n.Term
     high: n.Term
-    argument: Argument | None
+    justification: Justification | None
 
 
 @dataclass(frozen=True)
 class Attempt:
     context: Context
-    links: tuple[Link, ...] = ()
+    links: tuple[ProvedBound, ...] = ()
     """From the smaller side to the larger, if it was proved."""
     obstacle: str | None = None
 
@@ -68,16 +68,16 @@ def _pursued(context: Context, strict: bool) -> Attempt:
         return Attempt(context, obstacle=str(error))
 
 
-def _attempts(context: Context, low: n.Term, high: n.Term, strict: bool) -> Iterator[tuple[Link, ...]]:
+def _attempts(context: Context, low: n.Term, high: n.Term, strict: bool) -> Iterator[tuple[ProvedBound, ...]]:
     gap = subtract(high, low)
 
-    def linked(argument: Argument | None) -> tuple[Link, ...]:
-        return (Link(low, high, argument),) if argument else ()
+    def linked(justification: Justification | None) -> tuple[ProvedBound, ...]:
+        return (ProvedBound(low, high, justification),) if justification else ()
 
     for stage, (level, depth) in enumerate(_STAGES):
         yield linked(show(context, gap, Effort(level, depth, strict)))
         if stage == 0 and not strict and equal(context, low, high, WORK_FOR_AN_IDENTITY):
-            yield (Link(low, high, None),)
+            yield (ProvedBound(low, high, None),)
         if stage == _FIRST_GUESSES and not strict:
             yield from _through_an_identity(context, low, high, weakenings)
         if level >= 2 and not strict:
@@ -86,12 +86,12 @@ def _attempts(context: Context, low: n.Term, high: n.Term, strict: bool) -> Iter
         yield from _through_an_identity(context, low, high, repeated_weakenings)
 
 
-def directly(context: Context, low: n.Term, high: n.Term) -> Link | None:
+def directly(context: Context, low: n.Term, high: n.Term) -> ProvedBound | None:
     """By an identity, or with little effort."""
     if equal(context, low, high):
-        return Link(low, high, None)
+        return ProvedBound(low, high, None)
     arguments = (show(context, subtract(high, low), Effort(*stage)) for stage in _STAGES[: _FIRST_GUESSES + 1])
-    return next((Link(low, high, argument) for argument in arguments if argument), None)
+    return next((ProvedBound(low, high, justification) for justification in arguments if justification), None)
 
 
 def are_defined(statement: Statement, terms: Iterable[n.Term]) -> bool:
@@ -104,7 +104,9 @@ def are_defined(statement: Statement, terms: Iterable[n.Term]) -> bool:
         return False
 
 
-def _through_an_identity(context: Context, low: n.Term, high: n.Term, guesses: Guesses) -> Iterator[tuple[Link, ...]]:
+def _through_an_identity(
+    context: Context, low: n.Term, high: n.Term, guesses: Guesses
+) -> Iterator[tuple[ProvedBound, ...]]:
     """One side is one rule from a line that equals the other."""
     for near, far in ((low, high), (high, low)):
         lines = dict.fromkeys(canonical(line) for _, line in guesses(context, canonical(near), far))
@@ -112,6 +114,6 @@ def _through_an_identity(context: Context, low: n.Term, high: n.Term, guesses: G
             pair = (low, line) if near is low else (line, high)
             # The identity says nothing where the new line has no value.
             is_far = equal(context, line, far) and is_defined(context, line, n.Add((low, high)))
-            if is_far and (argument := show(context, subtract(pair[1], pair[0]), Effort(1, 5))):
-                moved = Link(*pair, argument)
-                yield (moved, Link(line, high, None)) if near is low else (Link(low, line, None), moved)
+            if is_far and (justification := show(context, subtract(pair[1], pair[0]), Effort(1, 5))):
+                moved = ProvedBound(*pair, justification)
+                yield (moved, ProvedBound(line, high, None)) if near is low else (ProvedBound(low, line, None), moved)

@@ -8,6 +8,7 @@ from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar, cast
 
 from symbpg.bounds.algebra import LEAST_SIZES, canonical, prepared
+from symbpg.bounds.clamping import clamped
 from symbpg.bounds.solver import Solver
 from symbpg.terms import build
 from symbpg.terms import nodes as n
@@ -57,7 +58,7 @@ class Session:
     budget: int
     spent: int = 0
     solver: Solver = field(default_factory=Solver)
-    memory: dict[Hashable, Any] = field(default_factory=dict)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
 
     @cached_property
     def statement(self) -> Statement:
@@ -70,15 +71,17 @@ class Session:
 
 
 def _prepared(statement: Statement) -> Statement:
-    def side(term: n.Term) -> n.Term:
-        return prepared(term, statement.scope.infinite)
+    scope = statement.scope
 
-    hypotheses = tuple(
-        replace(item, condition=item.condition.map(side)) if isinstance(item, Hypothesis) else item
-        for item in statement.scope.hypotheses
-    )
-    scope, lemmas = replace(statement.scope, hypotheses=hypotheses), tuple(map(_prepared, statement.lemmas))
-    return replace(statement, lhs=side(statement.lhs), rhs=side(statement.rhs), scope=scope, lemmas=lemmas)
+    def side(term: n.Term, region: tuple[n.Indicator, ...] = ()) -> n.Term:
+        return clamped(prepared(term, scope.infinite), (*LEAST_SIZES, *scope.region, *region), scope.infinite)
+
+    def hypothesis(item: Hypothesis) -> Hypothesis:
+        return replace(item, condition=item.condition.map(lambda part: side(part, item.region)))
+
+    hypotheses = tuple(hypothesis(item) if isinstance(item, Hypothesis) else item for item in scope.hypotheses)
+    lhs, rhs, lemmas = side(statement.lhs), side(statement.rhs), tuple(map(_prepared, statement.lemmas))
+    return replace(statement, lhs=lhs, rhs=rhs, scope=replace(scope, hypotheses=hypotheses), lemmas=lemmas)
 
 
 def is_about_one_episode(hypothesis: Hypothesis) -> bool:
@@ -157,22 +160,22 @@ class Context:
         return self.implies(n.Indicator(low, "<=", high))
 
 
-def remembered(meanwhile: object) -> Callable[[Function], Function]:
+def memoised(meanwhile: object) -> Callable[[Function], Function]:
     """For a function whose first argument is a context. A call that comes back to itself gets `meanwhile`."""
 
     def decorate(function: Function) -> Function:
         @wraps(function)
         def recall(context: Context, *arguments: Hashable) -> Any:
-            memory, call = context.session.memory, (function, context, *arguments)
-            if call not in memory:
-                memory[call] = meanwhile
+            memo, call = context.session.memo, (function, context, *arguments)
+            if call not in memo:
+                memo[call] = meanwhile
                 try:
-                    memory[call] = function(context, *arguments)
+                    memo[call] = function(context, *arguments)
                 except BaseException:
                     # The search may go on later, with more work.
-                    del memory[call]
+                    del memo[call]
                     raise
-            return memory[call]
+            return memo[call]
 
         return cast(Function, recall)
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import Polynomial, as_term, atoms, canonical, coefficient_of, expanded, factored
-from symbpg.bounds.context import Context, Fact, remembered
+from symbpg.bounds.context import Context, Fact, memoised
 from symbpg.bounds.facts import identities
 from symbpg.bounds.facts.signs import (
     NOT_NEGATIVE,
+    distributed,
     is_positive,
     signs,
-    taken_apart,
 )
 from symbpg.terms import nodes as n
 from symbpg.terms.build import mul, negative, subtract
@@ -22,8 +22,8 @@ from symbpg.terms.quantities import row
 _OPENABLE = (n.Binder, n.Expect, n.Value, n.OptimalValue)
 
 
-@remembered(meanwhile=())
-def moves(context: Context, gap: n.Term, known: tuple[Fact, ...]) -> tuple[tuple[Fact, n.Term], ...]:
+@memoised(meanwhile=())
+def eliminations(context: Context, gap: n.Term, known: tuple[Fact, ...]) -> tuple[tuple[Fact, n.Term], ...]:
     """Each takes from the gap the multiple of a fact's slack that removes one of its atoms."""
     polynomial, own = expanded(gap), set(atoms(gap))
     facts = [
@@ -55,7 +55,7 @@ def rewritings(context: Context, atom: n.Term, goal: n.Term) -> Iterator[Fact]:
     """Facts that the solver has no use for, but that may show a sum."""
     yield from identities.other_forms(context, atom, goal)
     if isinstance(atom, n.Expect) and any(isinstance(part, n.Expect) for part in atoms(atom.body)):
-        yield Fact("linearity", atom, "==", taken_apart(context, atom), atom)
+        yield Fact("linearity", atom, "==", distributed(context, atom), atom)
     if isinstance(atom, n.Extremum):
         for arm in atom.arguments:
             yield (

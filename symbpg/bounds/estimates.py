@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from itertools import islice
 
-from symbpg.bounds.context import Context, Session, remembered
+from symbpg.bounds.context import Context, Session, memoised
 from symbpg.counterexamples import in_floats, small_worlds
 from symbpg.errors import SymbpgError
 from symbpg.exact.budget import Budget
@@ -27,15 +27,15 @@ SHORTFALL = n.Constant("e‴")
 
 
 def _worlds(session: Session) -> list[World[float]]:
-    if _worlds not in session.memory:
+    if _worlds not in session.memo:
         worlds = map(in_floats, islice(small_worlds(session.as_asked), _WORLDS))
-        session.memory[_worlds] = [
+        session.memo[_worlds] = [
             replace(w, constants={**w.constants, SHORTFALL.name: 0.1, _FLOAT_ONE.name: 1.0}) for w in worlds
         ]
-    return list(session.memory[_worlds])
+    return list(session.memo[_worlds])
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def values(context: Context, term: n.Term) -> tuple[tuple[float, ...], ...]:
     """On each model, at some points that meet what is assumed here."""
     read = frozenset().union(*(part.free_variables for part in (term, *context.assumed)))

@@ -11,7 +11,7 @@ from symbpg.bounds.context import Context
 from symbpg.bounds.elimination import one_step_on
 from symbpg.bounds.estimates import SHORTFALL
 from symbpg.bounds.facts.signs import is_defined
-from symbpg.bounds.search import Argument, Effort, show
+from symbpg.bounds.search import Effort, Justification, show
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.statement import Hypothesis
@@ -20,7 +20,7 @@ from symbpg.terms.substitution import fresh_variable, substitute
 _VALUES = (n.Value, n.OptimalValue)
 
 
-def by_induction(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+def by_induction(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     """`context` is the claim's own."""
     places = [v for v in context.variables if not isinstance(v, n.Index) and v in gap.free_variables]
     conditions = [*context.assumed, *(hypothesis.condition for hypothesis in context.universal)]
@@ -33,13 +33,13 @@ def by_induction(context: Context, gap: n.Term, effort: Effort) -> Argument | No
     ):
         return None
     cases = _contraction(context, gap, places) if context.infinite else _backward(context, gap, places)
-    argument = Argument(reasons=("contraction",))
+    justification = Justification(reasons=("contraction",))
     for inside, goal in cases:
         attempts = (show(inside, form, effort) for form in _unfoldings(inside, canonical(goal)))
         if (found := next(filter(None, attempts), None)) is None:
             return None
-        argument += found
-    return argument if cases else None
+        justification += found
+    return justification if cases else None
 
 
 def _everywhere(context: Context, gap: n.Term, places: list[n.Variable]) -> Context:
@@ -49,6 +49,10 @@ def _everywhere(context: Context, gap: n.Term, places: list[n.Variable]) -> Cont
 
 
 def _contraction(context: Context, gap: n.Term, places: list[n.Variable]) -> list[tuple[Context, n.Term]]:
+    """If the gap reads the direction, the hypothesis may be used along θ's axes too. That is sound: let e be the worst
+    shortfall along the claim's direction and those finitely many axes. The step assumes nothing of the direction, so
+    it holds along each of them.
+    """
     inside = _everywhere(context.assuming(n.Indicator(n.ZERO, "<", SHORTFALL)), build.add(gap, SHORTFALL), places)
     return [(inside, build.add(gap, build.mul(n.GAMMA, SHORTFALL)))]
 

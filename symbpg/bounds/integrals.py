@@ -80,7 +80,7 @@ def integral(term: n.Sum | n.SumOver | n.Expect, context: Context) -> Integral:
     return Integral((operator,), body, operator.inside(context))
 
 
-def depths(term: n.Term, context: Context) -> Iterator[Integral]:
+def nested_integrals(term: n.Term, context: Context) -> Iterator[Integral]:
     """Σ_x d(x) Σ_u π(u|x) f as a sum over x, and then as one over x and u."""
     if not isinstance(term, LINEAR):
         return
@@ -90,7 +90,7 @@ def depths(term: n.Term, context: Context) -> Iterator[Integral]:
         rest = whole._replace(powers=algebra.times(whole.powers, [(atom, -1)])).term
         # A distribution that is itself a sum, as the visitation is, is a weight and not a further level.
         if (exponent == 1 and not isinstance(atom, n.Sum)) or whole.powers == ((atom, 1),):
-            for inner in depths(atom, outer.inside):
+            for inner in nested_integrals(atom, outer.inside):
                 if inner.is_constant(rest) and not any(isinstance(o.empty, n.Expect) for o in inner.operators[1:]):
                     yield Integral((*outer.operators, *inner.operators), build.mul(rest, inner.body), inner.inside)
 
@@ -100,7 +100,7 @@ def mergers(gap: Polynomial, context: Context) -> Iterator[tuple[Integral, n.Ter
     linear = [atom for powers in gap for atom, exponent in powers if exponent == 1 and isinstance(atom, LINEAR)]
     # A visitation that weights another sum is not worth opening.
     if any(isinstance(part, n.SumOver) for powers in gap for atom, _ in powers for part in algebra.atoms(atom)):
-        linear = [atom for atom in linear if not algebra.is_occupancy(atom)]
+        linear = [atom for atom in linear if not algebra.is_visitation(atom)]
     # A sum over states, actions or axes is never empty, so a mean inside it has a value.
     inner = (part for atom in linear if isinstance(atom, n.SumOver) for part, _ in factored(atom.body).powers)
     linear += [

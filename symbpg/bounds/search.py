@@ -15,8 +15,8 @@ from itertools import permutations
 
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import Factored, atoms, canonical, coefficient_of, expanded, factored
-from symbpg.bounds.context import Context, Fact, Reason, remembered
-from symbpg.bounds.elimination import moves
+from symbpg.bounds.context import Context, Fact, Reason, memoised
+from symbpg.bounds.elimination import eliminations
 from symbpg.bounds.estimates import is_hopeless
 from symbpg.bounds.facts import classical, identities
 from symbpg.bounds.facts.knowledge import facts_about
@@ -35,7 +35,7 @@ from symbpg.terms.build import add, divide, mul, negative, power, subtract
 from symbpg.terms.properties import surely_converges
 from symbpg.terms.substitution import substitute
 
-_WHOLES = (n.Binder, n.Expect)
+_BINDERS_AND_MEANS = (n.Binder, n.Expect)
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Argument:
+class Justification:
     """Why a gap is not negative. It is kept only to explain the result."""
 
     queries: tuple[Query, ...] = ()
     moves: tuple[Fact, ...] = ()
     reasons: tuple[Reason, ...] = ()
 
-    def __add__(self, other: Argument) -> Argument:
-        return Argument(self.queries + other.queries, self.moves + other.moves, self.reasons + other.reasons)
+    def __add__(self, other: Justification) -> Justification:
+        return Justification(self.queries + other.queries, self.moves + other.moves, self.reasons + other.reasons)
 
 
 @dataclass(frozen=True)
@@ -72,16 +72,16 @@ class Effort:
         return Effort(self.level - levels, self.depth - 1, self.is_strict if is_strict is None else is_strict, False)
 
 
-def show(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+def show(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     """That it is at least 0 or, if the effort is strict, above 0."""
     return _show(context, canonical(gap), effort)
 
 
-@remembered(meanwhile=None)
-def _show(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+@memoised(meanwhile=None)
+def _show(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     context.session.spend(1)
     if signs(context, gap, False) <= (POSITIVE if effort.is_strict else NOT_NEGATIVE):
-        return Argument(reasons=("square",) if _is_square(gap) else ())
+        return Justification(reasons=("square",) if _is_square(gap) else ())
     if found := _by_solver(context, gap, 0, effort.is_strict):
         return found
     if is_hopeless(context, gap):
@@ -98,7 +98,7 @@ def _show(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
         return show(context, reduced, effort)
     ways = [
         _by_one_term,
-        *[_by_moves] * (effort.level > 1),
+        *[_by_elimination] * (effort.level > 1),
         _by_merging,
         *[_by_monotone_functions] * (effort.level > 0),
     ]
@@ -109,22 +109,22 @@ def _is_square(term: n.Term) -> bool:
     return any(isinstance(part, n.Power) and part.exponent == n.Number(Fraction(2)) for part in term.walk())
 
 
-def _in_each_case(reason: Reason, cases: list[tuple[Context, n.Term]], effort: Effort) -> Argument | None:
-    argument = Argument(reasons=(reason,))
+def _in_each_case(reason: Reason, cases: list[tuple[Context, n.Term]], effort: Effort) -> Justification | None:
+    justification = Justification(reasons=(reason,))
     for context, gap in cases:
         if (found := show(context, gap, effort)) is None:
             return None
-        argument += found
-    return argument
+        justification += found
+    return justification
 
 
-@remembered(meanwhile=None)
-def _by_solver(context: Context, gap: n.Term, level: int, is_strict: bool) -> Argument | None:
+@memoised(meanwhile=None)
+def _by_solver(context: Context, gap: n.Term, level: int, is_strict: bool) -> Justification | None:
     goal = n.Indicator(n.ZERO, "<" if is_strict else "<=", gap)
     facts = known(context, gap, level)
     if level and facts == known(context, gap, 0):
         return None
-    return Argument((Query(context, facts, goal),)) if entails(context, facts, goal) else None
+    return Justification((Query(context, facts, goal),)) if entails(context, facts, goal) else None
 
 
 def known(context: Context, gap: n.Term, level: int) -> tuple[Fact, ...]:
@@ -141,7 +141,7 @@ def _cases(context: Context, gap: n.Term) -> tuple[Reason, list[tuple[Context, n
     events = (atom for atom in atoms(gap) if isinstance(atom, n.Indicator))
     compared = (part for event in events for part in atoms(event) if isinstance(part, n.Greatest | n.GreatestOver))
     for atom in dict.fromkeys([*(atom for powers in polynomial for atom, _ in powers), *compared]):
-        is_choice = isinstance(atom, n.Extremum) and any(isinstance(part, _WHOLES) for part in atom.walk())
+        is_choice = isinstance(atom, n.Extremum) and any(isinstance(part, _BINDERS_AND_MEANS) for part in atom.walk())
         if not is_choice and not isinstance(atom, n.Greatest | n.GreatestOver):
             continue
         is_least = isinstance(atom, n.Extremum) and atom.kind == "min"
@@ -179,12 +179,12 @@ def _without_known_factors(context: Context, gap: n.Term, is_strict: bool) -> n.
     return Factored(Fraction(1 if coefficient > 0 else -1), algebra.times(kept)).term if kept else gap
 
 
-def _by_one_term(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+def _by_one_term(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     """A maximum that adds to the gap is at least its term at the place where another maximum was attained."""
     polynomial, own = expanded(gap), context.session.statement.scope
     for atom in dict.fromkeys(atom for powers in polynomial for atom, exponent in powers if exponent == 1):
         places = [v for v in context.variables if v not in (*own.indices, *own.variables) and v in gap.free_variables]
-        if isinstance(atom, n.GreatestOver) and any(isinstance(part, _WHOLES) for part in atom.body.walk()):
+        if isinstance(atom, n.GreatestOver) and any(isinstance(part, _BINDERS_AND_MEANS) for part in atom.body.walk()):
             rate = coefficient_of(polynomial, (atom, 1))
             for place in (place for place in reversed(places) if type(place) is type(atom.variable)):
                 lost = mul(rate, subtract(atom, substitute(atom.body, {atom.variable: place})))
@@ -195,7 +195,7 @@ def _by_one_term(context: Context, gap: n.Term, effort: Effort) -> Argument | No
     return None
 
 
-def _by_merging(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+def _by_merging(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     """Term by term: ∫f + c ≥ 0 if f ≥ 0 and c ≥ 0, or if m·f + w·c ≥ 0 for a weight w of total m > 0."""
     for whole, remainder in mergers(expanded(gap), context):
         (operator,) = whole.operators
@@ -222,10 +222,12 @@ def _by_merging(context: Context, gap: n.Term, effort: Effort) -> Argument | Non
     return None
 
 
-def _by_monotone_functions(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
+def _by_monotone_functions(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
     """√A ≥ B if A ≥ B², log A ≥ B if A ≥ exp B, and f(A) ≥ f(B) for a rising f if A ≥ B."""
     polynomial = expanded(gap)
-    nested = [atom for atom in dict.fromkeys(atoms(gap)) if any(isinstance(part, _WHOLES) for part in atom.walk())]
+    nested = [
+        atom for atom in dict.fromkeys(atoms(gap)) if any(isinstance(part, _BINDERS_AND_MEANS) for part in atom.walk())
+    ]
     for atom in dict.fromkeys(atoms(gap)):
         rate = coefficient_of(polynomial, (atom, 1))
         for simpler in (
@@ -237,7 +239,7 @@ def _by_monotone_functions(context: Context, gap: n.Term, effort: Effort) -> Arg
     facts = (*known(context, gap, 1), *(fact for fact, _ in orders))
     goal = n.Indicator(n.ZERO, "<" if effort.is_strict else "<=", gap)
     if orders and entails(context, facts, goal):
-        return sum((argument for _, argument in orders), Argument((Query(context, facts, goal),)))
+        return sum((justification for _, justification in orders), Justification((Query(context, facts, goal),)))
     return None
 
 
@@ -257,7 +259,7 @@ def _undone(context: Context, atom: n.Term, rate: n.Term, rest: n.Term) -> Itera
                 yield mul(sign, subtract(atom.argument, exponential(negative(divide(rest, rate)))))
 
 
-def _ordered(context: Context, low: n.Term, high: n.Term, effort: Effort) -> tuple[Fact, Argument] | None:
+def _ordered(context: Context, low: n.Term, high: n.Term, effort: Effort) -> tuple[Fact, Justification] | None:
     inner = Effort(1, effort.depth - 1, is_outermost=False)
     match low, high:
         case (n.Log(a), n.Log(b)) | (n.Exp(a), n.Exp(b)):
@@ -274,8 +276,8 @@ def _ordered(context: Context, low: n.Term, high: n.Term, effort: Effort) -> tup
     return (Fact("monotonicity", low, "<=", high), found) if found else None
 
 
-def _by_moves(context: Context, gap: n.Term, effort: Effort) -> Argument | None:
-    for fact, rest in moves(context, gap, known(context, gap, 1)):
+def _by_elimination(context: Context, gap: n.Term, effort: Effort) -> Justification | None:
+    for fact, rest in eliminations(context, gap, known(context, gap, 1)):
         if found := show(context, rest, effort.less(1)):
-            return Argument(moves=(fact,)) + found
+            return Justification(moves=(fact,)) + found
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self, get_args
 
 from symbpg.checking.answers import ask
-from symbpg.checking.lemmas import Source, between_ends, sources, status_of, with_lemmas
+from symbpg.checking.lemmas import LemmaSource, between_ends, sources, status_of, with_lemmas
 from symbpg.checking.question import Question, Status
 from symbpg.checking.results import Place, Result, StepResult
 from symbpg.checking.verdict import Verdict
@@ -18,13 +18,13 @@ from symbpg.terms.statement import Relation
 
 
 @dataclass(frozen=True)
-class _Step:
+class _WrittenStep:
     expression: Any
     reason: str
     expect: Status
     relation: Relation
     place: Place
-    using: tuple[Source, ...]
+    using: tuple[LemmaSource, ...]
 
     def __post_init__(self) -> None:
         if self.expect not in get_args(Status):
@@ -40,7 +40,7 @@ class _Chain:
         self.title, self.place, self.on = title, place, on
         self.start = as_basic(start, repr(title))
         self.where = where_items(where)
-        self._steps: list[_Step] = []
+        self._steps: list[_WrittenStep] = []
         self._lemmas: dict[tuple[int, float], Question | str | None] = {}
         _remember(self)
 
@@ -83,11 +83,11 @@ class _Chain:
                 return f"its step {number} is {status}" if self._steps[1:] else f"it is {status}"
         return between_ends(self.title, links)
 
-    def _outcomes(self, budget: float) -> Iterator[tuple[_Step, Verdict | SymbpgError]]:
+    def _outcomes(self, budget: float) -> Iterator[tuple[_WrittenStep, Verdict | SymbpgError]]:
         for step, question in self._questions(budget):
             yield step, question if isinstance(question, SymbpgError) else _attempt(question, step.using)
 
-    def _questions(self, budget: float) -> Iterator[tuple[_Step, Question | SymbpgError]]:
+    def _questions(self, budget: float) -> Iterator[tuple[_WrittenStep, Question | SymbpgError]]:
         lines = [self.start, *(step.expression for step in self._steps)]
         setting = ask(0, 0, "==", self.where, self.on, budget)
         faults = self._faults(setting, lines)
@@ -141,7 +141,9 @@ class Derivation(_Chain):
         using: object = (),
     ) -> Self:
         """`expect="refuted"` records a known mistake, and `using` lists `Claim`s and `Derivation`s as lemmas."""
-        self._steps.append(_Step(as_basic(expression, "a step"), reason, expect, relation, _caller(), sources(using)))
+        self._steps.append(
+            _WrittenStep(as_basic(expression, "a step"), reason, expect, relation, _caller(), sources(using))
+        )
         return self
 
     def __repr__(self) -> str:
@@ -165,7 +167,9 @@ class Claim(_Chain):
         using: object = (),
     ) -> None:
         super().__init__(title, lhs, where, on, _caller())
-        self._steps.append(_Step(as_basic(rhs, repr(title)), reason, expect, relation, self.place, sources(using)))
+        self._steps.append(
+            _WrittenStep(as_basic(rhs, repr(title)), reason, expect, relation, self.place, sources(using))
+        )
 
     def __repr__(self) -> str:
         return f"<Claim {self.title!r}>"
@@ -183,14 +187,14 @@ def _remember(chain: _Chain) -> None:
         frame.f_globals.setdefault("__symbpg_statements__", []).append(chain)
 
 
-def _attempt(question: Question, using: tuple[Source, ...]) -> Verdict | SymbpgError:
+def _attempt(question: Question, using: tuple[LemmaSource, ...]) -> Verdict | SymbpgError:
     try:
         return Verdict(with_lemmas(question, using))
     except SymbpgError as error:
         return error
 
 
-def _result(step: _Step, outcome: Verdict | SymbpgError) -> StepResult:
+def _result(step: _WrittenStep, outcome: Verdict | SymbpgError) -> StepResult:
     if isinstance(outcome, SymbpgError):
         return StepResult(step.place, "error", None, step.expect, step.reason, message=str(outcome))
     return StepResult(step.place, outcome.status, outcome, step.expect, step.reason)

@@ -13,22 +13,22 @@ from symbpg.terms.statement import Statement
 
 
 @runtime_checkable
-class Source(Protocol):
+class LemmaSource(Protocol):
     title: str
 
     def as_lemma(self, budget: float) -> Question | str:
         """What it shows, or why it shows nothing."""
 
 
-def sources(using: object) -> tuple[Source, ...]:
+def sources(using: object) -> tuple[LemmaSource, ...]:
     items = tuple(using) if isinstance(using, tuple | list) else (using,)
     for item in items:
-        if not isinstance(item, Source):
+        if not isinstance(item, LemmaSource):
             raise SymbpgError(f"using= takes a list of Claims or Derivations, not {item!r}")
     return items
 
 
-def with_lemmas(question: Question, using: Sequence[Source]) -> Question:
+def with_lemmas(question: Question, using: Sequence[LemmaSource]) -> Question:
     found = [(source.title, source.as_lemma(question.budget)) for source in using]
     lemmas = tuple(lemma for _, lemma in found if isinstance(lemma, Question))
     remarks = tuple(f"The lemma {title!r} was not used: {why}." for title, why in found if isinstance(why, str))

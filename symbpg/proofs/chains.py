@@ -9,9 +9,9 @@ from symbpg.notation.prose import Prose
 from symbpg.proofs.bridges import RESPELLING, by_cases
 from symbpg.proofs.expressions.shapes import substituted
 from symbpg.proofs.expressions.spelling import as_written, plainly
-from symbpg.proofs.moves import Link
+from symbpg.proofs.moves import Substep
 from symbpg.proofs.moves.sites import replaced
-from symbpg.proofs.search import Meeting, Node, Search
+from symbpg.proofs.search import Meeting, Search, SearchNode
 from symbpg.proofs.setting import Setting
 from symbpg.proofs.steps import Proved, Step, reverse
 
@@ -104,7 +104,7 @@ class Writer(NamedTuple):
         between = [] if meeting.bridge is None else [_as_it_is(meeting.bridge)]
         return _joined([*forwards, *between, *reverse(backwards)])
 
-    def _steps(self, node: Node) -> list[Step]:
+    def _steps(self, node: SearchNode) -> list[Step]:
         assert node.parent is not None
         first, *others = moves = list(node.moves.values())
         brief = [Step(node.parent.line, "==", node.line, first.rule, _both(*(it.words for it in moves)), first.lemma)]
@@ -120,11 +120,11 @@ class Writer(NamedTuple):
             for (lhs, rhs), stage in zip(pairs, stages, strict=True)
         ]
 
-    def _line(self, node: Node, stage: Sequence[Link]) -> Any:
+    def _line(self, node: SearchNode, stage: Sequence[Substep]) -> Any:
         results = (substituted(link.result, self.setting.constants) for link in stage)
         return replaced(node.source, dict(zip(node.moves, results, strict=True)))
 
-    def _lemma(self, link: Link) -> Proved | None:
+    def _lemma(self, link: Substep) -> Proved | None:
         return self.library.standard(*link.cites) if self.library and link.cites else None
 
 

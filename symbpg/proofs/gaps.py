@@ -53,7 +53,7 @@ def _only_gap(meeting: Meeting, setting: Setting) -> tuple[Any, Any] | None:
 
 def _peeled(lhs: Any, rhs: Any, setting: Setting, ranges: Ranges) -> tuple[Any, Any]:
     for left, right, inside in _insides(lhs, rhs, setting, ranges):
-        if size(left) + size(right) < size(lhs) + size(rhs) and setting.judge.may_hold(left, right):
+        if size(left) + size(right) < size(lhs) + size(rhs) and setting.checker.may_hold(left, right):
             return _peeled(left, right, setting, inside)
     return lhs, rhs
 

@@ -48,20 +48,20 @@ COSTLY_SIZE = 300
 
 
 @dataclass(eq=False)
-class Node:
+class SearchNode:
     """A line, and how it was reached from one side."""
 
     line: Any
     side: int
     cost: float = 0
-    parent: Node | None = None
+    parent: SearchNode | None = None
     moves: dict[Path, Move] = field(default_factory=dict)
     source: Any = None
     """The parent's line, as the paths of the moves read it."""
     is_refused: bool = False
 
     @property
-    def way(self) -> list[Node]:
+    def way(self) -> list[SearchNode]:
         """From the first move to this one."""
         return [] if self.parent is None else [*self.parent.way, self]
 
@@ -72,8 +72,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Meeting:
-    left: Node
-    right: Node
+    left: SearchNode
+    right: SearchNode
     bridge: Step | None
     """None if they are the same line. Its rule is "normal form" if no move joins them."""
     cost: float = 0
@@ -83,16 +83,16 @@ class Search:
     def __init__(self, setting: Setting, lhs: Any, rhs: Any) -> None:
         self._setting = setting
         self._longest = max(SHORT_LINE, LONGEST_LINE * max(map(size, (lhs, rhs))))
-        self._lines: tuple[dict[Any, Node], ...] = ({}, {})
-        self._by_fingerprint: tuple[dict[float | None, list[Node]], ...] = (defaultdict(list), defaultdict(list))
-        self._waiting: tuple[dict[Node, float], ...] = ({}, {})
-        self._landmarks: tuple[dict[object, Node], ...] = ({}, {})
+        self._lines: tuple[dict[Any, SearchNode], ...] = ({}, {})
+        self._by_fingerprint: tuple[dict[float | None, list[SearchNode]], ...] = (defaultdict(list), defaultdict(list))
+        self._waiting: tuple[dict[SearchNode, float], ...] = ({}, {})
+        self._landmarks: tuple[dict[object, SearchNode], ...] = ({}, {})
         self._meetings: list[Meeting] = []
         self._turns = count()
         self._work = 0
         self.refusals: list[Meeting] = []
         """Ways that were found but that the prover would not confirm."""
-        self._roots = Node(lhs, 0), Node(rhs, 1)
+        self._roots = SearchNode(lhs, 0), SearchNode(rhs, 1)
         for root in self._roots:
             self._mark(root)
         for root in self._roots:
@@ -136,7 +136,7 @@ class Search:
                 return False
         return meeting.bridge is None or self._setting.proves(meeting.bridge.lhs, meeting.bridge.rhs)
 
-    def _next(self, best: Meeting | None) -> Node | None:
+    def _next(self, best: Meeting | None) -> SearchNode | None:
         """The sides take turns, since either may be the one that has far to go."""
         for waiting in self._waiting[:: 1 - 2 * (next(self._turns) % 2)]:
             while waiting:
@@ -147,14 +147,14 @@ class Search:
                     return node
         return None
 
-    def _mark(self, node: Node) -> None:
+    def _mark(self, node: SearchNode) -> None:
         """Lets the other side head for this line."""
         if self._landmarks[node.side].setdefault(features(node.line), node) is node:
             waiting = self._waiting[1 - node.side]
             for other, promise in waiting.items():
                 waiting[other] = min(promise, _estimate(other, node))
 
-    def _expand(self, node: Node) -> None:
+    def _expand(self, node: SearchNode) -> None:
         self._mark(node)
         root = whole(node.line, self._setting)
         for moves, extra in moves_at(root):
@@ -165,9 +165,9 @@ class Search:
             self._work += size(line)
             if size(line) <= self._longest:
                 cost = node.cost + extra + max(move.cost for move in moves.values()) + size(line) / COSTLY_SIZE
-                self._add(Node(line, node.side, cost, node, moves, root.part))
+                self._add(SearchNode(line, node.side, cost, node, moves, root.part))
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: SearchNode) -> None:
         known = self._lines[node.side].get(node.line)
         if known is not None and known.cost <= node.cost and known.is_alive:
             return
@@ -187,11 +187,11 @@ class Search:
         self._waiting[node.side][node] = promise
 
 
-def _estimate(node: Node, landmark: Node) -> float:
+def _estimate(node: SearchNode, landmark: SearchNode) -> float:
     return node.cost + distance(node.line, landmark.line) + landmark.cost / 2 + size(node.line) * WEIGHT_OF_SIZE
 
 
-def _effort(node: Node) -> float:
+def _effort(node: SearchNode) -> float:
     return node.cost + size(node.line) * WEIGHT_OF_SIZE * 2
 
 

@@ -16,11 +16,11 @@ from symbpg.notation.relations import RELATIONS
 from symbpg.notation.tables import Policy, pi
 from symbpg.notation.variables import RESERVED, M, N, T, gamma
 from symbpg.notation.vectors import VectorAt
+from symbpg.proofs.expressions.abstraction import sufficient_claims
 from symbpg.proofs.expressions.fingerprints import Fingerprints, Level, PiecewiseFingerprints
 from symbpg.proofs.expressions.ranges import Ranges
 from symbpg.proofs.expressions.shapes import free, parts
 from symbpg.proofs.expressions.spelling import plainly
-from symbpg.proofs.expressions.veiling import sufficient_claims
 from symbpg.proofs.steps import Proved
 from symbpg.terms.points import index_points
 from symbpg.terms.statement import Scope
@@ -31,7 +31,7 @@ _POINTS_SEEN = 200
 _CASES_SEEN = 8
 
 
-class Judge(Protocol):
+class StepChecker(Protocol):
     def proves(self, lhs: Any, rhs: Any) -> bool:
         """Whether the prover proves them equal, throughout the claim's range and under its hypotheses."""
 
@@ -39,7 +39,7 @@ class Judge(Protocol):
         """Whether they are equal on a few small models that meet the claim's hypotheses."""
 
 
-class Equation(NamedTuple):
+class GivenEquation(NamedTuple):
     """A hypothesis or a lemma, which holds at all values of its `variables`."""
 
     lhs: Any
@@ -53,12 +53,12 @@ class Setting:
     sides: tuple[Any, Any]
     where: tuple[Any, ...]
     scope: Scope
-    judge: Judge
+    checker: StepChecker
     lemmas: tuple[Proved, ...] = ()
     _by_kind: dict[Any, list[Any]] = field(default_factory=dict)
 
     def proves(self, lhs: Any, rhs: Any) -> bool:
-        return any(self.judge.proves(*claim) for claim in sufficient_claims(lhs, rhs, finite=not self.scope.infinite))
+        return any(self.checker.proves(*claim) for claim in sufficient_claims(lhs, rhs, finite=not self.scope.infinite))
 
     @cached_property
     def ranges(self) -> Ranges:
@@ -93,7 +93,7 @@ class Setting:
         return self._by_kind[kind]
 
     @cached_property
-    def _equalities(self) -> list[Equation]:
+    def _equalities(self) -> list[GivenEquation]:
         return [equation for item in self.where for equation in _equations(item, ())]
 
     @cached_property
@@ -118,7 +118,7 @@ class Setting:
         return [policy for pair in pairs for policy in pair if policy != pi]
 
     @cached_property
-    def equations(self) -> list[Equation]:
+    def equations(self) -> list[GivenEquation]:
         """Those that are used by rewriting one side to the other."""
         own = [
             equation
@@ -126,7 +126,9 @@ class Setting:
             if not isinstance(equation.lhs, Policy) and not {T, N, M, *self.constants} & set(equation[:2])
         ]
         identities = (lemma for lemma in self.lemmas if lemma.relation == "==")
-        return own + [Equation(plainly(it.lhs), plainly(it.rhs), _variables(it.lhs - it.rhs), it) for it in identities]
+        return own + [
+            GivenEquation(plainly(it.lhs), plainly(it.rhs), _variables(it.lhs - it.rhs), it) for it in identities
+        ]
 
     @cached_property
     def fingerprints(self) -> dict[Level, Fingerprints]:
@@ -148,14 +150,14 @@ def _variables(e: Any) -> tuple[Any, ...]:
     return tuple(sorted((symbol for symbol in free(e) if symbol.name not in RESERVED), key=str))
 
 
-def _equations(item: Any, variables: tuple[Any, ...]) -> Iterator[Equation]:
+def _equations(item: Any, variables: tuple[Any, ...]) -> Iterator[GivenEquation]:
     if isinstance(item, ForAll | Always):
         yield from _equations(item.body, (*variables, *item.bound))
     elif isinstance(item, sympy.Tuple | sympy.And):
         for part in item.args:
             yield from _equations(part, variables)
     elif isinstance(item, RELATIONS) and not isinstance(item, Quantified) and item.rel_op == "==":
-        yield Equation(plainly(item.lhs), plainly(item.rhs), variables)
+        yield GivenEquation(plainly(item.lhs), plainly(item.rhs), variables)
 
 
 def _roomy_point(scope: Scope, horizons: Sequence[int], group_sizes: Sequence[int], liked: set[int]) -> dict[str, int]:

@@ -21,7 +21,7 @@ class Range(Enum):
 
 
 @dataclass(frozen=True)
-class Row:
+class QuantityRow:
     written: tuple[Any, ...]
     """The notation's class for it, and then the one for it with an action, if it may have one."""
     sorts: tuple[n.Sort, ...]
@@ -75,20 +75,22 @@ def _balance(d: n.Stationary) -> n.Term:
     return n.SumOver(x, mul(n.Stationary(x, d.policy), moved))
 
 
-TABLE: dict[type[n.Quantity], Row] = {
-    n.PolicyProbability: Row((tables.PolicyAt,), (_ACTION, _STATE), Range.PROBABILITY, True),
-    n.StartProbability: Row((tables.p0,), (_STATE,), Range.PROBABILITY),
-    n.TransitionProbability: Row((tables.P,), (_STATE, _STATE, _ACTION), Range.PROBABILITY),
-    n.MeanReward: Row((tables.reward,), (_STATE, _ACTION)),
-    n.Terminal: Row((tables.terminal,), (_STATE,), Range.PROBABILITY),
-    n.Value: Row((tables.V, tables.Q), (_STATE, _ACTION), Range.ANY, True, _bellman),
-    n.OptimalValue: Row((tables.optimal_V, tables.optimal_Q), (_STATE, _ACTION), Range.ANY, False, _bellman_optimality),
-    n.Stationary: Row((tables.stationary,), (_STATE,), Range.PROBABILITY, True, _balance),
-    n.RelativeValue: Row((tables.relative_V, tables.relative_Q), (_STATE, _ACTION), Range.ANY, True, _poisson),
+TABLE: dict[type[n.Quantity], QuantityRow] = {
+    n.PolicyProbability: QuantityRow((tables.PolicyAt,), (_ACTION, _STATE), Range.PROBABILITY, True),
+    n.StartProbability: QuantityRow((tables.p0,), (_STATE,), Range.PROBABILITY),
+    n.TransitionProbability: QuantityRow((tables.P,), (_STATE, _STATE, _ACTION), Range.PROBABILITY),
+    n.MeanReward: QuantityRow((tables.reward,), (_STATE, _ACTION)),
+    n.Terminal: QuantityRow((tables.terminal,), (_STATE,), Range.PROBABILITY),
+    n.Value: QuantityRow((tables.V, tables.Q), (_STATE, _ACTION), Range.ANY, True, _bellman),
+    n.OptimalValue: QuantityRow(
+        (tables.optimal_V, tables.optimal_Q), (_STATE, _ACTION), Range.ANY, False, _bellman_optimality
+    ),
+    n.Stationary: QuantityRow((tables.stationary,), (_STATE,), Range.PROBABILITY, True, _balance),
+    n.RelativeValue: QuantityRow((tables.relative_V, tables.relative_Q), (_STATE, _ACTION), Range.ANY, True, _poisson),
 }
 
 
-def row(quantity: n.Quantity) -> Row:
+def row(quantity: n.Quantity) -> QuantityRow:
     return TABLE[type(quantity)]
 
 

@@ -11,11 +11,11 @@ from typing import Any
 
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import Factored, Monomial, absolute_of, canonical, expanded, factored, product, times
-from symbpg.bounds.context import Context, Fact, remembered
+from symbpg.bounds.context import Context, Fact, memoised
 from symbpg.bounds.facts.identities import closed_form
 from symbpg.bounds.facts.instances import mentioned
 from symbpg.bounds.facts.signs import exponential, is_defined, is_nonnegative, is_positive, terms_of
-from symbpg.bounds.integrals import LINEAR, Integral, depths, integral, mergers, opened
+from symbpg.bounds.integrals import LINEAR, Integral, integral, mergers, nested_integrals, opened
 from symbpg.terms import nodes as n
 from symbpg.terms.build import absolute, add, divide, mul, negative, number, power, subtract
 from symbpg.terms.policies import policies_in
@@ -80,7 +80,7 @@ def weights(context: Context, whole: Integral) -> Iterator[tuple[n.Term, n.Term]
                 yield weight, mass
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def about_power(context: Context, atom: n.Term, exponent: int) -> tuple[Fact, ...]:
     """Of a function of sums and means."""
     facts = [*_norm_of_integral(context, atom)]
@@ -118,7 +118,7 @@ def _norm_of_integral(context: Context, atom: n.Term) -> Iterator[Fact]:
         or not is_nonnegative(context, scale := Factored(coefficient, times(powers, algebra.inverse(tuple(sums)))).term)
     ):
         return
-    for outer in depths(sums[0][0], context):
+    for outer in nested_integrals(sums[0][0], context):
         weight, root = _as_square(outer.body)
         if weight == n.ONE and not isinstance(outer.operators[0].empty, n.Expect):
             for bound in _norms_inside(outer, outer.inside, root, scale):
@@ -146,10 +146,10 @@ def _as_square(body: n.Term) -> tuple[n.Term, n.Term]:
     return Factored(coefficient, times(powers, [(atom, -2 * half) for atom, half in halves])).term, product(halves)
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def about_integral(context: Context, atom: n.Term) -> tuple[Fact, ...]:
     facts: list[Fact] = []
-    for whole in depths(atom, context) if surely_converges(atom) else ():
+    for whole in nested_integrals(atom, context) if surely_converges(atom) else ():
         coefficient, powers = factored(whole.body)
         for factor in (item for item in powers if not whole.is_constant(item[0])):
             weight = Factored(coefficient, times(powers, algebra.inverse((factor,)))).term
@@ -211,20 +211,20 @@ def _gibbs(context: Context, whole: Integral, weight: n.Term, factor: n.Term, at
                 yield Fact("Gibbs", subtract(mass, other), "<=", divergence, atom)
 
 
-def about_pairs(context: Context, atoms: Sequence[n.Term], has_sizes: bool) -> Iterator[Fact]:
-    """`has_sizes` says that the goal takes absolute values, so that ∫|fg| is wanted beside ∫fg."""
-    wholes = [(atom, whole) for atom in atoms if surely_converges(atom) for whole in depths(atom, context)]
+def about_pairs(context: Context, atoms: Sequence[n.Term], has_absolute_values: bool) -> Iterator[Fact]:
+    """`has_absolute_values` says that the goal takes absolute values, so that ∫|fg| is wanted beside ∫fg."""
+    wholes = [(atom, whole) for atom in atoms if surely_converges(atom) for whole in nested_integrals(atom, context)]
     positive = [(atom, whole) for atom, whole in wholes if is_nonnegative(whole.inside, whole.body)]
     for (first, one), (second, other) in combinations(positive, 2):
         if first != second and one.operators == other.operators:
-            yield from _cauchy_schwarz(one, other.body, (first, second), has_sizes)
+            yield from _cauchy_schwarz(one, other.body, (first, second), has_absolute_values)
     for atom, whole in positive:
         # ∫X²/w goes with ∫w, and ∫(X/Y)² with ∫1.
         powers = factored(whole.body).powers
         weight = product((part, 1) for part, exponent in powers if exponent % 2)
         has_total = is_nonnegative(whole.inside, weight) and surely_converges(whole.of(weight))
         if has_total and any(exponent < 0 for _, exponent in powers):
-            yield from _cauchy_schwarz(whole, weight, (atom, total(context, whole, weight)), has_sizes)
+            yield from _cauchy_schwarz(whole, weight, (atom, total(context, whole, weight)), has_absolute_values)
     for (first, one), (second, other) in permutations(positive, 2):
         if first != second and one.operators == other.operators:
             yield from _hoelder(one, other.body, (first, second))
@@ -232,12 +232,14 @@ def about_pairs(context: Context, atoms: Sequence[n.Term], has_sizes: bool) -> I
         yield from _split(context, *sums)
 
 
-def _cauchy_schwarz(whole: Integral, other: n.Term, atoms: tuple[n.Term, n.Term], has_sizes: bool) -> Iterator[Fact]:
+def _cauchy_schwarz(
+    whole: Integral, other: n.Term, atoms: tuple[n.Term, n.Term], has_absolute_values: bool
+) -> Iterator[Fact]:
     """(∫C)² ≤ ∫A·∫B, where A and B are not negative and C² = A·B."""
     rest, cross = _as_square_of_any_power(mul(whole.body, other))
     if rest != n.ONE:
         return
-    for body in dict.fromkeys([cross, canonical(absolute(cross))] if has_sizes else [cross]):
+    for body in dict.fromkeys([cross, canonical(absolute(cross))] if has_absolute_values else [cross]):
         if surely_converges(mixed := whole.of(body)):
             yield Fact("Cauchy-Schwarz", power(mixed, 2), "<=", mul(*atoms))
             yield Fact("Cauchy-Schwarz", mixed, "<=", mul(*(n.Power(atom, _HALF) for atom in atoms)), mixed)

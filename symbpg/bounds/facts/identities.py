@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from symbpg.bounds.algebra import atoms, factored, key, product, times
-from symbpg.bounds.context import Context, Fact, remembered
+from symbpg.bounds.context import Context, Fact, memoised
 from symbpg.bounds.estimates import may_be_equal, may_equal_number
 from symbpg.bounds.integrals import LINEAR
 from symbpg.errors import SymbpgError
@@ -25,10 +25,10 @@ from symbpg.terms.substitution import fresh_variable, substitute
 WORK_FOR_A_GUESS, WORK_FOR_A_LIKELY_GUESS = 4_000, 100_000
 _PROVER_WORK_PER_UNIT = 400
 _MOST_PAIRS = 24
-_PAYMENTS = (n.Reward, n.MeanReward, n.Value, n.OptimalValue, n.RelativeValue)
+_REWARD_TERMS = (n.Reward, n.MeanReward, n.Value, n.OptimalValue, n.RelativeValue)
 
 
-@remembered(meanwhile=False)
+@memoised(meanwhile=False)
 def equal(context: Context, left: n.Term, right: n.Term, work: int = 0) -> bool:
     """Whether the prover shows them equal here. Both must be defined."""
     sides, claim = n.Add((left, right)), context.session.statement
@@ -62,7 +62,7 @@ def _closed(term: n.Term) -> n.Term:
     return term if is_leaf or (isinstance(term, n.Expect) and isinstance(term.law, n.Redraw)) else term.map(_closed)
 
 
-@remembered(meanwhile=None)
+@memoised(meanwhile=None)
 def closed_form(context: Context, atom: n.Term) -> n.Term | None:
     """What a total of weights, or a mean of something centred, comes to."""
     if not isinstance(atom, LINEAR) or not surely_converges(atom) or atom.body == n.ONE:
@@ -140,7 +140,7 @@ def _degree(term: n.Term) -> float:
             return _degree(base) * float(exponent)
         case n.Law() | n.Policy() | n.Indicator() | n.Exp() | n.Log():
             return 0
-    return 1 if isinstance(term, (*_PAYMENTS, n.FunctionValue)) else max(map(_degree, term.children), default=0)
+    return 1 if isinstance(term, (*_REWARD_TERMS, n.FunctionValue)) else max(map(_degree, term.children), default=0)
 
 
 def other_forms(context: Context, atom: n.Term, goal: n.Term) -> Iterator[Fact]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from symbpg.bounds.algebra import absolute_of, atoms, canonical
-from symbpg.bounds.context import Context, Fact, is_about_one_episode, remembered
+from symbpg.bounds.context import Context, Fact, is_about_one_episode, memoised
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import cases
@@ -112,7 +112,7 @@ def _within(chain: Sequence[n.Rollout | n.Prompt]) -> Callable[[n.Term], n.Term]
 
 
 @dataclass(frozen=True)
-class Placing:
+class Instantiation:
     """Values for the variables of a general statement, and the episode that it is read on."""
 
     values: Mapping[n.Term, n.Term]
@@ -123,7 +123,9 @@ class Placing:
         return substitute(self.episode(term), self.values)
 
 
-def placings(context: Context, general: Hypothesis, goal: n.Term, fixed: Mapping[n.Term, n.Term]) -> Iterator[Placing]:
+def instantiations(
+    context: Context, general: Hypothesis, goal: n.Term, fixed: Mapping[n.Term, n.Term]
+) -> Iterator[Instantiation]:
     if general.every_episode and not context.is_possible:
         return
     directions: list[Mapping[n.Term, n.Term]] = [{}]
@@ -137,17 +139,17 @@ def placings(context: Context, general: Hypothesis, goal: n.Term, fixed: Mapping
         ]
         if all(map(context.implies, region)):
             for episode, direction in product(owners, directions):
-                yield Placing({**fixed, **values, **direction}, episode)
+                yield Instantiation({**fixed, **values, **direction}, episode)
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def assumed(context: Context, goal: n.Term) -> tuple[Fact, ...]:
     """The conditions that hold here, and the instances of the hypotheses that bear on the goal."""
     relations = list(context.assumed)
     seen = set(atoms(goal))
     for hypothesis in context.universal:
         found = list(
-            dict.fromkeys(hypothesis.condition.map(p.on_episode) for p in placings(context, hypothesis, goal, {}))
+            dict.fromkeys(hypothesis.condition.map(p.on_episode) for p in instantiations(context, hypothesis, goal, {}))
         )
         relevant = [each for each in found if not seen.isdisjoint(a for a in atoms(each.map(canonical)) if a.children)]
         relations += found if len(found) <= _FEW else relevant or found[:_FEW]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import Factored, absolute_of, as_term, canonical, expanded, factored
-from symbpg.bounds.context import Context, Fact, Reason, remembered
+from symbpg.bounds.context import Context, Fact, Reason, memoised
 from symbpg.bounds.facts.instances import assumed
 from symbpg.bounds.facts.signs import NOT_NEGATIVE, NOT_POSITIVE, is_nonnegative, is_positive, may_stand_outside, signs
-from symbpg.bounds.integrals import depths, integral, opened
+from symbpg.bounds.integrals import integral, nested_integrals, opened
 from symbpg.terms import nodes as n
 from symbpg.terms.build import absolute, add, mul, negative, number, power, shift, subtract
 from symbpg.terms.properties import surely_converges
@@ -40,25 +40,25 @@ def about(context: Context, atom: n.Term) -> Iterator[Fact]:
     for smaller, larger in ((low, atom), (atom, high)):
         if smaller != larger:
             yield Fact(reason, smaller, "<=", larger, atom)
-    yield from _chords(context, atom)
+    yield from _second_moment_bounds(context, atom)
 
 
-def _chords(context: Context, atom: n.Term) -> Iterator[Fact]:
+def _second_moment_bounds(context: Context, atom: n.Term) -> Iterator[Fact]:
     """∫w (X - a)(b - X) ≥ 0, for a second moment of an X that lies between a and b."""
-    for whole in depths(atom, context) if surely_converges(atom) else ():
+    for whole in nested_integrals(atom, context) if surely_converges(atom) else ():
         coefficient, powers = factored(whole.body)
         for part in (part for part, exponent in powers if exponent == 2):
             weight = Factored(coefficient, algebra.times(powers, [(part, -2)])).term
             varying = as_term({p: c for p, c in expanded(part).items() if not whole.is_constant(algebra.product(p))})
-            low, high = envelope(whole.inside, canonical(varying))
+            low, high = interval_of(whole.inside, canonical(varying))
             if whole.is_constant(low) and whole.is_constant(high) and is_nonnegative(whole.inside, weight):
                 chord = whole.of(mul(weight, subtract(varying, low), subtract(high, varying)))
                 if surely_converges(chord):
                     yield Fact("hypothesis", n.ZERO, "<=", chord)
 
 
-@remembered(meanwhile=None)
-def envelope(context: Context, term: n.Term) -> Interval:
+@memoised(meanwhile=None)
+def interval_of(context: Context, term: n.Term) -> Interval:
     """Of a canonical term."""
     coefficient, powers = factored(term)
     bounded, weight = [], number(coefficient)
@@ -141,18 +141,18 @@ def _from_within(context: Context, atom: n.Term) -> Interval:
 def _ends(context: Context, atom: n.Term) -> tuple[n.Term, n.Term] | None:
     match atom:
         case n.Add(terms):
-            lows, highs = zip(*(envelope(context, part) for part in terms), strict=True)
+            lows, highs = zip(*(interval_of(context, part) for part in terms), strict=True)
             return add(*lows), add(*highs)
         case n.Extremum() if (inner := absolute_of(atom)) is not None:
-            own = envelope(context, inner)
+            own = interval_of(context, inner)
             return None if own == (inner, inner) else (n.ZERO, own.size)
         case n.Extremum(kind, arguments):
-            lows, highs = zip(*(envelope(context, arm) for arm in arguments), strict=True)
+            lows, highs = zip(*(interval_of(context, arm) for arm in arguments), strict=True)
             # A minimum is at most any one of its arms, and the constant ones say the most.
             some = tuple(filter(_is_constant, highs if kind == "min" else lows)) or (highs if kind == "min" else lows)
             return n.Extremum(kind, lows if kind == "min" else some), n.Extremum(kind, some if kind == "min" else highs)
         case n.Exp(argument) | n.Log(argument) | n.Power(argument, n.Number()):
-            low, high = envelope(context, argument)
+            low, high = interval_of(context, argument)
             is_inside = isinstance(atom, n.Exp) or (is_positive if isinstance(atom, n.Log) else is_nonnegative)(
                 context, low
             )
@@ -163,17 +163,17 @@ def _ends(context: Context, atom: n.Term) -> tuple[n.Term, n.Term] | None:
             return n.ZERO, n.ONE
         case n.Sum() | n.SumOver() | n.Expect():
             whole = integral(atom, context)
-            low, high = envelope(whole.inside, canonical(whole.body))
+            low, high = interval_of(whole.inside, canonical(whole.body))
             return whole.of(low), whole.of(high)
         case n.Binder():
             variable, body, inside = opened(atom, context)
-            own = envelope(inside, canonical(body))
+            own = interval_of(inside, canonical(body))
             if isinstance(atom, n.Product) and not is_nonnegative(inside, own.low):
                 return None
             return _over(context, atom, variable, own.low), _over(context, atom, variable, own.high)
         # Bounds on the rewards say nothing of a value's gradient.
         case n.Value(directions=()) | n.OptimalValue() | n.MeanReward():
-            return _of_payments(context, atom)
+            return _by_reward_bounds(context, atom)
     return None
 
 
@@ -186,7 +186,7 @@ def _over(context: Context, atom: n.Binder, variable: n.Variable, body: n.Term) 
     return replace(atom, variable=variable, body=body)  # type: ignore[type-var]
 
 
-def _of_payments(context: Context, atom: n.Value | n.OptimalValue | n.MeanReward) -> tuple[n.Term, n.Term]:
+def _by_reward_bounds(context: Context, atom: n.Value | n.OptimalValue | n.MeanReward) -> tuple[n.Term, n.Term]:
     """A value is a discounted sum of mean rewards, and so lies between the sums of their bounds."""
     later = context.new(n.Index("k"))
     inside = context.opening(later, n.ZERO, n.Infinity() if context.infinite else shift(n.HORIZON, -1))

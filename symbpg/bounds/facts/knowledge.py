@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from symbpg.bounds import algebra
 from symbpg.bounds.algebra import atoms, expanded, factored
-from symbpg.bounds.context import Context, Fact, remembered
+from symbpg.bounds.context import Context, Fact, memoised
 from symbpg.bounds.facts import classical, identities, intervals
 from symbpg.bounds.facts.instances import assumed
 from symbpg.bounds.facts.lemmas import Shows, cited
 from symbpg.bounds.facts.signs import (
+    distributed,
     gather,
     plain_facts,
-    taken_apart,
 )
 from symbpg.bounds.integrals import LINEAR
 from symbpg.terms import nodes as n
 from symbpg.terms.build import add, mul, number
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def facts_about(context: Context, gap: n.Term, level: int, shows: Shows) -> tuple[Fact, ...]:
     """Level 0 has the hypotheses, the lemmas and the plain facts. Level 1 adds the rest."""
     seen = n.Add(
@@ -60,7 +60,7 @@ def _joined_exponentials(gap: n.Term) -> Iterator[Fact]:
 def _classical(context: Context, gap: n.Term, seen: n.Term) -> Iterator[Fact]:
     found = list(dict.fromkeys(atoms(seen)))
     # The second moments that a variance comes apart into.
-    pieces = (piece for atom in found if isinstance(atom, n.Expect) for piece in atoms(taken_apart(context, atom)))
+    pieces = (piece for atom in found if isinstance(atom, n.Expect) for piece in atoms(distributed(context, atom)))
     nested = [p for p in pieces if isinstance(p, n.Expect) and any(isinstance(a, n.Expect) for a in atoms(p.body))]
     found = list(dict.fromkeys([*found, *nested]))
     for atom, exponent in dict.fromkeys(_powers(gap)):
@@ -69,8 +69,8 @@ def _classical(context: Context, gap: n.Term, seen: n.Term) -> Iterator[Fact]:
         yield from classical.about_integral(context, atom)
         yield from classical.about_terms(context, atom, gap)
         yield from intervals.about(context, atom)
-    has_sizes = any(algebra.absolute_of(part) is not None for part in gap.walk())
-    yield from classical.about_pairs(context, [atom for atom in found if isinstance(atom, LINEAR)], has_sizes)
+    has_absolute_values = any(algebra.absolute_of(part) is not None for part in gap.walk())
+    yield from classical.about_pairs(context, [atom for atom in found if isinstance(atom, LINEAR)], has_absolute_values)
 
 
 def _powers(term: n.Term) -> Iterator[tuple[n.Term, int]]:

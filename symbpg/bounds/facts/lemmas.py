@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import islice, product
 
 from symbpg.bounds.algebra import atoms, canonical
-from symbpg.bounds.context import Context, Fact, is_about_one_episode, remembered
+from symbpg.bounds.context import Context, Fact, is_about_one_episode, memoised
 from symbpg.bounds.facts.identities import equal
-from symbpg.bounds.facts.instances import placings
+from symbpg.bounds.facts.instances import instantiations
 from symbpg.bounds.facts.signs import follows, is_defined, is_positive
 from symbpg.prover import starts_alike
 from symbpg.terms import nodes as n
@@ -24,7 +24,7 @@ Shows = Callable[[Context, n.Term, bool], bool]
 """Whether a gap is shown not to be negative or, with True, to be positive."""
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def cited(context: Context, goal: n.Term, shows: Shows) -> tuple[Fact, ...]:
     claim = context.session.statement
     facts: list[Fact] = []
@@ -83,7 +83,7 @@ def _instances(
     said = n.Indicator(low, "==" if lemma.relation == "==" else "<=", high)
     whole = n.Mul((said, *scope.conditions, *(item.condition for item in scope.universal if not item.every_episode)))
     variables = (*scope.indices, *scope.variables)
-    for put in placings(
+    for put in instantiations(
         context,
         Hypothesis(n.Indicator(whole, "<=", n.ZERO), variables, scope.region, every_episode=whole.is_random),
         goal,
@@ -94,7 +94,7 @@ def _instances(
             continue
         premises = (condition.map(put.on_episode) for condition in scope.conditions)
         if all(_holds(context, each, shows) for each in premises) and all(
-            _holds_throughout(context, h, put.values, shows) for h in scope.universal
+            _holds_everywhere(context, h, put.values, shows) for h in scope.universal
         ):
             yield Fact("lemma", conclusion.left, conclusion.comparison, conclusion.right, lemma=lemma)
 
@@ -121,7 +121,7 @@ def _restates(context: Context, condition: n.Indicator, given: n.Indicator) -> b
     return condition.map(canonical) == given.map(canonical) and is_defined(context, condition, given)
 
 
-def _holds_throughout(context: Context, hypothesis: Hypothesis, values: Mapping[n.Term, n.Term], shows: Shows) -> bool:
+def _holds_everywhere(context: Context, hypothesis: Hypothesis, values: Mapping[n.Term, n.Term], shows: Shows) -> bool:
     if is_about_one_episode(hypothesis):
         return False
     values = {old: new for old, new in values.items() if old != n.DIRECTION}

@@ -17,7 +17,7 @@ from symbpg.bounds.algebra import (
     may_have_empty_maximum,
     product,
 )
-from symbpg.bounds.context import Context, Fact, remembered
+from symbpg.bounds.context import Context, Fact, memoised
 from symbpg.bounds.facts.instances import assumed, values_for
 from symbpg.bounds.integrals import LINEAR, integral, opened
 from symbpg.bounds.solver import BY_CELLS, BY_LINEAR_PIECES
@@ -44,7 +44,7 @@ def is_nonnegative(context: Context, term: n.Term) -> bool:
     return signs(context, term) <= NOT_NEGATIVE
 
 
-@remembered(meanwhile=False)
+@memoised(meanwhile=False)
 def is_positive(context: Context, term: n.Term) -> bool:
     known = signs(context, term)
     return known == POSITIVE or (known <= NOT_NEGATIVE and follows(context, n.Indicator(n.ZERO, "<", term)))
@@ -60,7 +60,7 @@ def signs(context: Context, term: n.Term, ask: bool = True) -> Signs:
     return result or ANY
 
 
-@remembered(meanwhile=ANY)
+@memoised(meanwhile=ANY)
 def _of_atom(context: Context, atom: n.Term, ask: bool) -> Signs:
     known = _by_form(context, atom, ask)
     if len(known) > 1 and _is_constant(atom) and not (known != ANY and atom.children):
@@ -90,7 +90,7 @@ def _of_constants(context: Context, atom: n.Term) -> Context:
     return Context(context.session, (), context.region if is_indexed else (), conditions, ())
 
 
-@remembered(meanwhile=ANY)
+@memoised(meanwhile=ANY)
 def _by_solver(context: Context, atom: n.Term, known: Signs, try_strict: bool) -> Signs:
     for weak, strict, side in ((NOT_NEGATIVE, POSITIVE, atom), (NOT_POSITIVE, NEGATIVE, build.negative(atom))):
         if known <= weak or follows(context, n.Indicator(n.ZERO, "<=", side)):
@@ -137,7 +137,7 @@ def _of_sum(parts: Iterable[Signs]) -> Signs:
     return ANY
 
 
-@remembered(meanwhile=False)
+@memoised(meanwhile=False)
 def follows(context: Context, relation: n.Indicator) -> bool:
     """From the hypotheses and the plain facts."""
     goal = relation.map(canonical)
@@ -201,10 +201,10 @@ def terms_of(context: Context, whole: n.Binder, goal: n.Term) -> Iterator[n.Term
             yield substitute(whole.body, {whole.variable: value})
 
 
-@remembered(meanwhile=())
+@memoised(meanwhile=())
 def _about(context: Context, atom: n.Term, ask: bool) -> tuple[Fact, ...]:
     facts = [*_sign_facts(context, atom, ask), *_definitions(context, atom)]
-    if (parts := taken_apart(context, atom)) != atom:
+    if (parts := distributed(context, atom)) != atom:
         facts.append(Fact("linearity", atom, "==", parts))
     return tuple(facts)
 
@@ -288,8 +288,8 @@ def _geometric(context: Context, total: n.Sum) -> Iterator[Fact]:
                 yield Fact("monotonicity", count, "<=", total)
 
 
-@remembered(meanwhile=None)
-def taken_apart(context: Context, atom: n.Term) -> n.Term:
+@memoised(meanwhile=None)
+def distributed(context: Context, atom: n.Term) -> n.Term:
     """A sum or a mean of several terms as several, a logarithm of a product, and an exponential of a sum."""
     match atom:
         case n.Log(argument):
@@ -301,19 +301,21 @@ def taken_apart(context: Context, atom: n.Term) -> n.Term:
             return canonical(build.mul(*(_exp(Factored(c, powers)) for powers, c in expanded(argument).items())))
         case n.Sum() | n.SumOver() | n.Expect() if surely_converges(atom):
             whole = integral(atom, context)
-            monomials = expanded(throughout(whole.inside, whole.body))
+            monomials = expanded(fully_distributed(whole.inside, whole.body))
             pieces = [whole.of(Factored(c, powers).term) for powers, c in monomials.items()]
             if len(pieces) <= _MOST_PIECES and all(map(surely_converges, pieces)):
                 return canonical(build.add(*pieces))
     return atom
 
 
-def throughout(context: Context, term: n.Term) -> n.Term:
+def fully_distributed(context: Context, term: n.Term) -> n.Term:
     coefficient, powers = factored(term)
     parts = []
     for atom, exponent in powers:
         apart = (
-            atom.map(lambda part: throughout(context, part)) if isinstance(atom, n.Add) else taken_apart(context, atom)
+            atom.map(lambda part: fully_distributed(context, part))
+            if isinstance(atom, n.Add)
+            else distributed(context, atom)
         )
         parts.append((atom if apart is None or exponent < 0 else apart, exponent))
     return build.mul(build.number(coefficient), product(parts))
@@ -372,7 +374,7 @@ def _at_any_state(share: n.Stationary) -> n.Term:
     return canonical(replace(share, state=n.Label(n.Sort.STATE, 0)))
 
 
-@remembered(meanwhile=False)
+@memoised(meanwhile=False)
 def _is_defined(context: Context, term: n.Term, known: frozenset[n.Term]) -> bool:
     """A known canonical form vouches for the outermost operation alone: that of (√c + 1)² - 2√c is c + 1."""
     is_partial = may_lack_a_value(term, context.region) or may_have_empty_maximum(term)

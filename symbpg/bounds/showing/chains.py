@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from symbpg.bounds.algebra import absolute_of, as_term, atoms, canonical, expanded, factored, product
-from symbpg.bounds.attempt import Attempt, Link, directly
+from symbpg.bounds.attempt import Attempt, ProvedBound, directly
 from symbpg.bounds.context import Context, Fact, OutOfWork, Reason
 from symbpg.bounds.facts.identities import equal
-from symbpg.bounds.facts.signs import entails, is_defined, throughout
+from symbpg.bounds.facts.signs import entails, fully_distributed, is_defined
 from symbpg.bounds.integrals import LINEAR
-from symbpg.bounds.search import Argument, Query
+from symbpg.bounds.search import Justification, Query
 from symbpg.bounds.weakenings import weakenings
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.terms import build
@@ -37,7 +37,7 @@ _MINOR: tuple[Reason, ...] = ("hypothesis", "optimality", "square")
 
 
 @dataclass(frozen=True)
-class Move:
+class BoundStep:
     """`low` ≤ `high` by `reason`, which rests on `facts`. The reason "normal form" marks an identity."""
 
     low: n.Term
@@ -48,7 +48,7 @@ class Move:
     """Where there are better ones than the reason's own."""
 
 
-def moves_of(attempt: Attempt) -> list[Move]:
+def steps_of(attempt: Attempt) -> list[BoundStep]:
     context = attempt.context
     context.session.budget = context.session.spent + WORK_TO_EXPLAIN
     try:
@@ -58,7 +58,7 @@ def moves_of(attempt: Attempt) -> list[Move]:
         return [_as_one_move(link) for link in attempt.links]
 
 
-def _spelt_out(context: Context, link: Link, room: int) -> list[Move]:
+def _spelt_out(context: Context, link: ProvedBound, room: int) -> list[BoundStep]:
     if (moves := _by_one_fact(context, link)) is not None:
         return moves
     weight = _weight(link)
@@ -72,29 +72,29 @@ def _spelt_out(context: Context, link: Link, room: int) -> list[Move]:
     return [_as_one_move(link)]
 
 
-def _by_one_fact(context: Context, link: Link) -> list[Move] | None:
+def _by_one_fact(context: Context, link: ProvedBound) -> list[BoundStep] | None:
     """A plain inequality and an identity, each on its own line: V ≤ max Q becomes V = Σ π Q ≤ max Q."""
-    if link.argument is None or len(link.argument.queries) != 1:
+    if link.justification is None or len(link.justification.queries) != 1:
         return None
-    (query,), used = link.argument.queries, {fact.reason for fact in _used(link.argument)}
-    if query.context != context or used - {"normal form", "square"} or set(link.argument.reasons) & set(NAMED):
+    (query,), used = link.justification.queries, {fact.reason for fact in _used(link.justification)}
+    if query.context != context or used - {"normal form", "square"} or set(link.justification.reasons) & set(NAMED):
         return None
-    if not used and not link.argument.reasons and entails(context, [], query.goal):
-        return [Move(link.low, link.high, "monotonicity", words=_arithmetic(link, query.goal.right))]
+    if not used and not link.justification.reasons and entails(context, [], query.goal):
+        return [BoundStep(link.low, link.high, "monotonicity", words=_arithmetic(link, query.goal.right))]
     for fact in query.facts if "normal form" in used else ():
         for square in _squares(fact):
             line = build.add(link.low, square)
             if equal(context, line, link.high):
-                return [Move(link.low, line, "square"), Move(line, link.high, "normal form")]
+                return [BoundStep(link.low, line, "square"), BoundStep(line, link.high, "normal form")]
         if _is_mean_below_maximum(fact):
             line = canonical(build.subtract(link.high, fact.slack))
             if isinstance(line, LINEAR) and line != canonical(link.low) and equal(context, link.low, line):
-                bound = Move(line, link.high, "monotonicity", words="no mean exceeds the largest term")
-                return [Move(link.low, line, "normal form"), bound]
+                bound = BoundStep(line, link.high, "monotonicity", words="no mean exceeds the largest term")
+                return [BoundStep(link.low, line, "normal form"), bound]
     return None
 
 
-def _arithmetic(link: Link, gap: n.Term) -> str:
+def _arithmetic(link: ProvedBound, gap: n.Term) -> str:
     """The words for a step that comes down to `gap` ≥ 0, which needs no fact."""
     is_whole = factored(gap).powers == factored(build.subtract(link.high, link.low)).powers
     has_cases = any(isinstance(atom, n.Extremum) and absolute_of(atom) is None for atom in atoms(gap))
@@ -119,39 +119,43 @@ def _is_mean_below_maximum(fact: Fact) -> bool:
     return fact.reason == "monotonicity" and is_maximum and isinstance(fact.left, LINEAR)
 
 
-def _between(context: Context, link: Link) -> Iterator[n.Term]:
+def _between(context: Context, link: ProvedBound) -> Iterator[n.Term]:
     """Lines that may lie between the ends, each a use of something that the argument used."""
-    facts, ends = _used(link.argument) if link.argument else [], (canonical(link.low), canonical(link.high))
+    facts, ends = _used(link.justification) if link.justification else [], (canonical(link.low), canonical(link.high))
     reasons = {fact.reason for fact in facts}
     found = [item for near, far in (ends, ends[::-1]) for item in weakenings(context, near, far)]
     near = sorted((item for item in found if item[0].reason in reasons), key=lambda item: item[0].reason not in NAMED)
-    candidates = [_by_sizes(ends[0]), *(line for _, line in near), *_using_up(context, ends[0], facts)]
+    candidates = [
+        _with_absolute_values_inside(ends[0]),
+        *(line for _, line in near),
+        *_using_up(context, ends[0], facts),
+    ]
     lines = dict.fromkeys(map(canonical, candidates))
     return (line for line in lines if line not in ends and is_defined(context, line, n.Add(ends)))
 
 
-def _by_sizes(term: n.Term) -> n.Term:
+def _with_absolute_values_inside(term: n.Term) -> n.Term:
     """With each absolute value taken inside the sums and means that it encloses."""
     if (inner := absolute_of(term)) is not None and isinstance(inner, LINEAR):
-        return replace(inner, body=_by_sizes(canonical(build.absolute(inner.body))))
-    return term.map(_by_sizes) if isinstance(term, (*LINEAR, n.Add, n.Mul)) else term
+        return replace(inner, body=_with_absolute_values_inside(canonical(build.absolute(inner.body))))
+    return term.map(_with_absolute_values_inside) if isinstance(term, (*LINEAR, n.Add, n.Mul)) else term
 
 
 def _using_up(context: Context, line: n.Term, facts: list[Fact]) -> Iterator[n.Term]:
     """The line in pieces, with the multiple of a fact's slack added that removes one of them."""
-    pieces = expanded(throughout(context, line))
+    pieces = expanded(fully_distributed(context, line))
     for fact in facts:
-        slack = throughout(context, fact.slack) if fact.left.sort is n.Sort.REAL else n.ZERO
+        slack = fully_distributed(context, fact.slack) if fact.left.sort is n.Sort.REAL else n.ZERO
         for powers, rate in expanded(slack).items():
             if powers and pieces.get(powers, 0) * rate < 0:
                 yield build.add(as_term(pieces), build.mul(build.number(-pieces[powers] / rate), slack))
 
 
-def _weight(link: Link) -> int:
+def _weight(link: ProvedBound) -> int:
     """How many things a reader would have to see at once."""
-    if link.argument is None:
+    if link.justification is None:
         return 0
-    facts, tactics = _used(link.argument), link.argument.reasons
+    facts, tactics = _used(link.justification), link.justification.reasons
     if "contraction" in tactics:
         return 1
     named = {(fact.reason, fact.subject) for fact in facts if fact.reason in NAMED}
@@ -160,27 +164,31 @@ def _weight(link: Link) -> int:
     is_carried = any(any(isinstance(atom, n.Expect) for atom in atoms(fact.relation)) for fact in assumed)
     is_all = len(facts) == 1 and factored(facts[0].slack).powers == factored(build.subtract(link.high, link.low)).powers
     has_identity = any(fact.reason == "normal form" and fact.right.children for fact in facts)
-    is_plain = is_all and _by_sizes(canonical(link.low)) == canonical(link.low)
+    is_plain = is_all and _with_absolute_values_inside(canonical(link.low)) == canonical(link.low)
     return max(1, len(named) + bool(assumed) + (is_carried and not is_plain) + has_identity)
 
 
-def _as_one_move(link: Link) -> Move:
-    if link.argument is None:
-        return Move(link.low, link.high, "normal form")
-    facts = _used(link.argument)
-    reasons = {*link.argument.reasons, *(fact.reason for fact in facts)}
+def _as_one_move(link: ProvedBound) -> BoundStep:
+    if link.justification is None:
+        return BoundStep(link.low, link.high, "normal form")
+    facts = _used(link.justification)
+    reasons = {*link.justification.reasons, *(fact.reason for fact in facts)}
     reason: Reason = next((each for each in (*NAMED, *_MINOR) if each in reasons), "monotonicity")
-    return Move(link.low, link.high, reason, tuple(fact for fact in facts if fact.reason in (*NAMED, "hypothesis")))
+    return BoundStep(
+        link.low, link.high, reason, tuple(fact for fact in facts if fact.reason in (*NAMED, "hypothesis"))
+    )
 
 
-def _used(argument: Argument) -> list[Fact]:
-    return list(dict.fromkeys((*argument.moves, *(fact for query in argument.queries for fact in _needed(query)))))
+def _used(justification: Justification) -> list[Fact]:
+    return list(
+        dict.fromkeys((*justification.moves, *(fact for query in justification.queries for fact in _needed(query))))
+    )
 
 
 def _needed(query: Query) -> list[Fact]:
     """Facts that suffice, with as few of the telling ones as will do."""
-    memory = query.context.session.memory
-    if query not in memory:
+    memo = query.context.session.memo
+    if query not in memo:
         order = (*NAMED, "normal form", *_MINOR)
         told = {fact.relation for fact in query.facts if fact.reason in order}
         kept = [fact for fact in query.facts if fact.reason in order or fact.relation not in told]
@@ -195,5 +203,5 @@ def _needed(query: Query) -> list[Fact]:
         # Nor does an instance at a state or an action that was picked only to have one.
         labels = {part for part in query.goal.walk() if isinstance(part, n.Label)}
         signs += [f for f in kept if any(isinstance(p, n.Label) and p not in labels for p in f.relation.walk())]
-        memory[query] = [fact for fact in kept if fact.reason in order and fact not in signs]
-    return list(memory[query])
+        memo[query] = [fact for fact in kept if fact.reason in order and fact not in signs]
+    return list(memo[query])

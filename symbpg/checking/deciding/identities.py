@@ -25,7 +25,7 @@ def prove_identity(question: Question) -> Decision:
 
 
 def setting_of(claim: Question, lemmas: Sequence[Proved] = ()) -> Setting:
-    return Setting((claim.lhs, claim.rhs), claim.where, claim.statement.scope, _Judge(claim), tuple(lemmas))
+    return Setting((claim.lhs, claim.rhs), claim.where, claim.statement.scope, _ProverChecks(claim), tuple(lemmas))
 
 
 def step_of(claim: Question, lhs: Any, rhs: Any) -> Question:
@@ -33,7 +33,7 @@ def step_of(claim: Question, lhs: Any, rhs: Any) -> Question:
     return claim.but(lhs=lhs, rhs=rhs, relation="==", beside=(*claim.beside, claim.lhs, claim.rhs), links=())
 
 
-class _Judge:
+class _ProverChecks:
     def __init__(self, claim: Question) -> None:
         self._claim = claim
         self._allowance = int(BUDGETS_FOR_ALL_STEPS * DEFAULT_BUDGET * claim.budget)

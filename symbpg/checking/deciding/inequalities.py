@@ -8,7 +8,7 @@ import sympy
 from symbpg.bounds import DEFAULT_BUDGET, Attempt, continued, prove_bound
 from symbpg.bounds.algebra import factored
 from symbpg.bounds.context import Fact
-from symbpg.bounds.showing.chains import Move, moves_of
+from symbpg.bounds.showing.chains import BoundStep, steps_of
 from symbpg.bounds.showing.writing import write
 from symbpg.checking.question import Decision, Question, remark
 from symbpg.errors import SymbpgError
@@ -74,14 +74,14 @@ def _has_order(statement: Statement) -> bool:
 
 
 def _steps(question: Question, attempt: Attempt) -> tuple[Step, ...]:
-    moves, is_rising = moves_of(attempt), question.relation == "<="
+    moves, is_rising = steps_of(attempt), question.relation == "<="
     try:
         between = [write(move.high, question.statement.scope) for move in moves[:-1]]
     except SymbpgError:
         # A line that the notation cannot write is left out, and its moves are shown as one.
         told = [move for move in moves if move.reason != "normal form"]
         moves, between = (
-            [Move(moves[0].low, moves[-1].high, told[0].reason, tuple(f for m in told for f in m.facts))],
+            [BoundStep(moves[0].low, moves[-1].high, told[0].reason, tuple(f for m in told for f in m.facts))],
             [],
         )
     lines = [question.lhs, *(between if is_rising else reversed(between)), question.rhs]
@@ -91,7 +91,7 @@ def _steps(question: Question, attempt: Attempt) -> tuple[Step, ...]:
     )
 
 
-def _step(question: Question, attempt: Attempt, move: Move, lhs: Any, rhs: Any) -> Step:
+def _step(question: Question, attempt: Attempt, move: BoundStep, lhs: Any, rhs: Any) -> Step:
     if move.reason == "normal form":
         return Step(lhs, "==", rhs)
     lemmas = dict(zip(attempt.context.session.statement.lemmas, question.lemmas, strict=True))
@@ -100,7 +100,7 @@ def _step(question: Question, attempt: Attempt, move: Move, lhs: Any, rhs: Any) 
     return Step(lhs, question.relation, rhs, rule, _words(question, move), cited)  # type: ignore[arg-type]
 
 
-def _words(question: Question, move: Move) -> Prose:
+def _words(question: Question, move: BoundStep) -> Prose:
     """Its rule, any others that it needs, and the instances of the hypotheses that it uses."""
     rules = dict.fromkeys([move.reason, *(fact.reason for fact in move.facts if fact.reason != "hypothesis")])
     opening = move.words or ", and ".join(_WORDS[rule] for rule in rules)
@@ -112,7 +112,7 @@ def _words(question: Question, move: Move) -> Prose:
     return (f"{opening}, " if move.reason == "hypothesis" else f"{opening}, as ", *listed)
 
 
-def _is_telling(fact: Fact, move: Move) -> bool:
+def _is_telling(fact: Fact, move: BoundStep) -> bool:
     """An instance that the step does not already show."""
     if (
         move.reason == "contraction"

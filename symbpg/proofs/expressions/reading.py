@@ -48,7 +48,7 @@ class Stage(NamedTuple):
 END = Stage(T)
 
 
-class Read(NamedTuple):
+class Dependency(NamedTuple):
     variable: Any
     first: Any
     """The earliest time that it looks at."""
@@ -68,18 +68,18 @@ class Read(NamedTuple):
 
 
 @lru_cache(maxsize=16384)
-def reads(e: Any) -> tuple[Read, ...]:
+def reads(e: Any) -> tuple[Dependency, ...]:
     match e, e.args:
         case episode.StateAt() | episode.done(), (time,):
-            return (Read(s[time], time, Stage(time)),)
+            return (Dependency(s[time], time, Stage(time)),)
         case episode.ActionAt(), (time,):
-            return (Read(e, time, Stage(time, acted=True)),)
+            return (Dependency(e, time, Stage(time, acted=True)),)
         case episode.RewardAt(), (time, *_):
-            return (Read(e, time, Stage(time + 1)),)
+            return (Dependency(e, time, Stage(time + 1)),)
         case history(), (time,):
-            return (Read(e, ZERO, Stage(time)),)
+            return (Dependency(e, ZERO, Stage(time)),)
         case G() | Length(), times:
-            return (Read(e, times[0] if times else ZERO, END),)
+            return (Dependency(e, times[0] if times else ZERO, END),)
         case episode.rollout() | episode.prompt(), (index, body, *_):
             return tuple(read._replace(rollout=index) for read in reads(body))
     if isinstance(e, Moment):
@@ -97,18 +97,18 @@ def kept_apart(factors: Iterable[Any]) -> tuple[tuple[Any, Any], ...]:
     return tuple(event.args for event in events if isinstance(event, Ne) and all(map(is_index, event.args)))
 
 
-def _all_reads(parts: Iterable[Any]) -> tuple[Read, ...]:
+def _all_reads(parts: Iterable[Any]) -> tuple[Dependency, ...]:
     return tuple(dict.fromkeys(read for part in parts for read in reads(part)))
 
 
-def _reads_of_mean(mean: Moment) -> tuple[Read, ...]:
+def _reads_of_mean(mean: Moment) -> tuple[Dependency, ...]:
     if not mean.over:
         return _all_reads(item for item in mean.given if not isinstance(item, RELATIONS))
     span = redrawn(mean, Ranges(frozenset(), infinite=False))
     return _all_reads(span[0].before.past) if span else reads(episode.tau)
 
 
-def _summed(read: Read, binder: Binder) -> Read:
+def _summed(read: Dependency, binder: Binder) -> Dependency:
     """Its index gets a name that no line has, so that it can be compared with any other."""
     index = IndexSymbol(f"{binder.variable.name}#{len(read.sums)}")
 
@@ -118,7 +118,7 @@ def _summed(read: Read, binder: Binder) -> Read:
     sums = ((index, *binder.limits), *(tuple(map(renamed, limits)) for limits in read.sums))
     last = Stage(renamed(read.last.time), read.last.acted)
     apart = tuple((renamed(one), renamed(other)) for one, other in read.apart)
-    return Read(renamed(read.variable), renamed(read.first), last, sums, renamed(read.rollout), apart)
+    return Dependency(renamed(read.variable), renamed(read.first), last, sums, renamed(read.rollout), apart)
 
 
 def is_known(parts: Iterable[Any], stage: Stage, ranges: Ranges) -> bool:

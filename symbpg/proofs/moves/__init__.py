@@ -17,9 +17,9 @@ from symbpg.proofs.moves import (  # noqa: F401
     series,
     values,
 )
-from symbpg.proofs.moves.move import FINDERS, Finder, Link, Move
+from symbpg.proofs.moves.move import FINDERS, Finder, Move, Substep
 
-__all__ = ["Link", "Move", "finders_for"]
+__all__ = ["Move", "Substep", "finders_for"]
 
 _BY_KIND: dict[type, tuple[Finder, ...]] = {}
 

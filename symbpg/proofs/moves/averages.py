@@ -38,13 +38,13 @@ from symbpg.notation.tables import A, P, PolicyAt, Q, V
 from symbpg.notation.variables import ActionSymbol
 from symbpg.proofs.expressions.reading import Stage, is_future, is_known, knowledge, reads
 from symbpg.proofs.expressions.shapes import ONE, at, free, parts, parts_of_kind, sorted_by, without
-from symbpg.proofs.moves.move import Link, Move, at_sites
+from symbpg.proofs.moves.move import Move, Substep, at_sites
 from symbpg.proofs.moves.sites import Site
 from symbpg.proofs.moves.values import BELLMAN, backups
 from symbpg.proofs.steps import Rule
 
 
-class Average(NamedTuple):
+class ConditionalMean(NamedTuple):
     """A part is the mean of `body` given the episode up to `stage`."""
 
     body: Any
@@ -72,33 +72,35 @@ def _stage_of(place: tuple[Any, ...]) -> Stage | None:
     return stage if stage and stage.present == place else None
 
 
-def _averages(site: Site) -> Iterator[Average]:
+def _averages(site: Site) -> Iterator[ConditionalMean]:
     e = site.part
     if isinstance(e, Sum):
         yield from _weighted_sum(site)
     elif isinstance(e, reward) and (stage := _stage_of(e.args)):
-        yield Average(r[stage.time], stage, None, "definition", ("definition of the mean reward",))
+        yield ConditionalMean(r[stage.time], stage, None, "definition", ("definition of the mean reward",))
     elif isinstance(e, P) and (stage := _stage_of(e.args[1:])) and not reads(e.args[0]):
-        yield Average(indicator(Eq(s[stage.time + 1], e.args[0])), stage, None, "definition", _definition(e), 1.5)
+        yield ConditionalMean(
+            indicator(Eq(s[stage.time + 1], e.args[0])), stage, None, "definition", _definition(e), 1.5
+        )
     elif isinstance(e, optimal_Q) and (stage := _stage_of(e.place)) and stage.time == e.time:
-        yield Average(r[e.time] + gamma * optimal_V(s[e.time + 1]), stage, None, "Bellman", BELLMAN)
+        yield ConditionalMean(r[e.time] + gamma * optimal_V(s[e.time + 1]), stage, None, "Bellman", BELLMAN)
     elif isinstance(e, V | Q | A) and (stage := _stage_of(e.place)) and stage.time == e.time:
         yield from _values(site, stage)
 
 
-def _values(site: Site, stage: Stage) -> Iterator[Average]:
+def _values(site: Site, stage: Stage) -> Iterator[ConditionalMean]:
     e, time = site.part, stage.time
     if not isinstance(e, A):
-        yield Average(G(time), stage, e.under, "definition", _definition(e), 1 + isinstance(e, V) / 5)
+        yield ConditionalMean(G(time), stage, e.under, "definition", _definition(e), 1 + isinstance(e, V) / 5)
     backup = r[time] + gamma * V(s[time + 1], under=e.under)
     if not isinstance(e, V):
         baseline = V(s[time], under=e.under) if isinstance(e, A) else 0
-        yield Average(backup - baseline, stage, None, "Bellman", BELLMAN, 1.2)
+        yield ConditionalMean(backup - baseline, stage, None, "Bellman", BELLMAN, 1.2)
     elif site.ranges.below(time, T):
-        yield Average(Q(s[time], a[time], under=e.under), stage, e.under, "Bellman", BELLMAN, 2)
+        yield ConditionalMean(Q(s[time], a[time], under=e.under), stage, e.under, "Bellman", BELLMAN, 2)
 
 
-def _weighted_sum(site: Site) -> Iterator[Average]:
+def _weighted_sum(site: Site) -> Iterator[ConditionalMean]:
     e = site.part
     # In E[G_0 | a_0 = u], the u cannot become a_t, which would mean the inner episode's.
     if e.limits[1:] or any(e.variable in free(mean) for mean in parts_of_kind(e.body, Moment)):
@@ -110,12 +112,12 @@ def _weighted_sum(site: Site) -> Iterator[Average]:
             continue
         if rest != ONE and is_known([rest], stage, site.ranges):
             following = s[stage.time + 1] if stage.acted else a[stage.time]
-            yield Average(at(rest, drawn, following), stage, policy, "tower", ("average over ", following))
+            yield ConditionalMean(at(rest, drawn, following), stage, policy, "tower", ("average over ", following))
 
 
-def _by_tower(site: Site, average: Average, conditional: Any, words: Prose) -> Move:
+def _by_tower(site: Site, average: ConditionalMean, conditional: Any, words: Prose) -> Move:
     """`conditional` is the site, written as a conditional mean."""
-    links = (Link(conditional, average.rule, average.words), Link(average.body, "tower", ("the tower rule",)))
+    links = (Substep(conditional, average.rule, average.words), Substep(average.body, "tower", ("the tower rule",)))
     rule: Rule = "Bellman" if average.rule == "Bellman" else "tower"
     spelt_out = links if isinstance(site.part, V | Q | A) else ()
     return Move(average.body, rule, words, average.cost, (type(site.part), rule), spelt_out=spelt_out)
@@ -136,7 +138,7 @@ def as_a_mean(site: Site) -> Iterator[Move]:
             )
 
 
-def _usual_conditions(site: Site, average: Average) -> Iterator[tuple[Any, ...]]:
+def _usual_conditions(site: Site, average: ConditionalMean) -> Iterator[tuple[Any, ...]]:
     """The past or the present, whichever the claim's own means are given."""
     means, stage = site.setting.written(Moment), average.stage
     kinds = {type(mean.given[0]) for mean in means if mean.given} | {history for mean in means if mean.over}
@@ -153,8 +155,8 @@ def return_averaged(site: Site) -> Iterator[Move]:
         if site.setting.mentions(*wanted) and site.ranges.at_most(time + int(stage.acted), T) and site.is_after(stage):
             value = kind(*stage.present, under=site.acting)
             links = (
-                Link(site.conditional(site.part, stage.past), "tower", ("the tower rule",)),
-                Link(value, "definition", _definition(kind)),
+                Substep(site.conditional(site.part, stage.past), "tower", ("the tower rule",)),
+                Substep(value, "definition", _definition(kind)),
             )
             words = _is_mean_of(value, site.part, stage)
             yield Move(value, "tower", words, 1.1, kind, spelt_out=links)

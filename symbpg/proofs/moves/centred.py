@@ -28,7 +28,7 @@ from symbpg.proofs.expressions.shapes import (
 )
 from symbpg.proofs.moves.calculus import GRADIENTS
 from symbpg.proofs.moves.measure import ratios_among
-from symbpg.proofs.moves.move import Link, Move, at_sites
+from symbpg.proofs.moves.move import Move, Substep, at_sites
 from symbpg.proofs.moves.sites import Site
 from symbpg.proofs.moves.values import as_advantage
 from symbpg.proofs.steps import Rule
@@ -126,7 +126,7 @@ def mean_zero(site: Site) -> Iterator[Move]:
         why = (known if size(known) <= SHORT else "the other factor", " is known before ", action, " is drawn")
         # In a group, it reads better to come down to one episode first.
         cost = 1.6 if parts_of_kind(site.part, rollout) or any(parts_of_kind(it, rollout) for it in site.beside) else 1
-        by_lemma = Link(ZERO, "lemma", why, PAST_IS_UNCORRELATED)
+        by_lemma = Substep(ZERO, "lemma", why, PAST_IS_UNCORRELATED)
         yield Move(ZERO, "zero-mean score", ("zero-mean score: ", *why), cost, spelt_out=(by_lemma,))
 
 
@@ -140,11 +140,11 @@ def past_is_uncorrelated(site: Site) -> Iterator[Move]:
     own, past = found[0].factor, Stage(found[0].time).past
     if reads(known := e.args[0] / own):
         links = (
-            Link(with_body(e, inside.conditional(e.args[0], past)), "tower", ("the tower rule",)),
-            Link(
+            Substep(with_body(e, inside.conditional(e.args[0], past)), "tower", ("the tower rule",)),
+            Substep(
                 with_body(e, known * inside.conditional(own, past)), "known factor", (known, " is known given ", *past)
             ),
-            Link(ZERO, "zero-mean score", ("a score has mean 0 given the past",)),
+            Substep(ZERO, "zero-mean score", ("a score has mean 0 given the past",)),
         )
         words = ("zero-mean score: ", known, " is known before ", a[found[0].time], " is drawn")
         yield Move(ZERO, "zero-mean score", words, 0.9, spelt_out=links)

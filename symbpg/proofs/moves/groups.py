@@ -9,7 +9,7 @@ import sympy
 from symbpg.notation import Cov, E, G, M, N, Ne, Sum, V, Var, indicator, prompt, rollout, s
 from symbpg.notation.operators import Moment
 from symbpg.notation.vectors import dot
-from symbpg.proofs.expressions.reading import Knowledge, Read, reads
+from symbpg.proofs.expressions.reading import Dependency, Knowledge, reads
 from symbpg.proofs.expressions.shapes import (
     ZERO,
     at,
@@ -22,7 +22,7 @@ from symbpg.proofs.expressions.shapes import (
     sorted_by,
     with_body,
 )
-from symbpg.proofs.moves.move import Link, Move, at_sites
+from symbpg.proofs.moves.move import Move, Substep, at_sites
 from symbpg.proofs.moves.sites import Site, inside_a_sum, replaced, sums_inside
 
 
@@ -71,8 +71,8 @@ def others_averaged(site: Site) -> Iterator[Move]:
         own = at(e.body, e.variable, member)
         others = with_body(e, indicator(Ne(e.variable, member)) * e.body)
         links = (
-            Link(own + others, "reindexing", (f"set {_member(e)} ", member, " apart")),
-            Link(own + e.limits[1] * mean, "independence", _independence(e)),
+            Substep(own + others, "reindexing", (f"set {_member(e)} ", member, " apart")),
+            Substep(own + e.limits[1] * mean, "independence", _independence(e)),
         )
         yield Move(links[-1].result, "independence", _independence(e), spelt_out=links)
 
@@ -160,8 +160,8 @@ def own_and_others(site: Site) -> Iterator[Move]:
         others = with_body(total, indicator(Ne(total.variable, member)) * total.body)
         words = (f"the variances of independent {_member(e)}s add",)
         links = (
-            Link(with_body(e, own + scale * others), "reindexing", (f"set {_member(e)} ", member, " apart")),
-            Link(with_body(e, own) + scale**2 * total.limits[1] * with_body(e, each), "independence", words),
+            Substep(with_body(e, own + scale * others), "reindexing", (f"set {_member(e)} ", member, " apart")),
+            Substep(with_body(e, own) + scale**2 * total.limits[1] * with_body(e, each), "independence", words),
         )
         yield Move(links[-1].result, "independence", words, spelt_out=links)
 
@@ -205,7 +205,7 @@ def uncorrelated(site: Site) -> Iterator[Move]:
         yield Move(ZERO, "independence", _independence(e))
 
 
-def _are_apart(first: list[Read], second: list[Read], site: Site) -> bool:
+def _are_apart(first: list[Dependency], second: list[Dependency], site: Site) -> bool:
     """Whether no rollout is read by both."""
     for one, other in product(first, second):
         # Two sums may call their indices by one name, and still range apart from each other.

@@ -37,7 +37,7 @@ from symbpg.proofs.expressions.spelling import plainly
 from symbpg.proofs.moves.definitions import as_difference, constants_outside
 from symbpg.proofs.moves.move import Move, at_sites
 from symbpg.proofs.moves.sites import Site
-from symbpg.proofs.setting import Equation
+from symbpg.proofs.setting import GivenEquation
 
 MOST_INSTANCES = 64
 
@@ -99,7 +99,7 @@ def _candidates(variable: Any, e: Any) -> list[Any]:
     )
 
 
-def _instance(pattern: Any, equation: Equation, site: Site) -> dict[Any, Any] | None:
+def _instance(pattern: Any, equation: GivenEquation, site: Site) -> dict[Any, Any] | None:
     """Values of the equation's variables at which the pattern is the site's part, up to linearity."""
     variables = [variable for variable in equation.variables if variable in free(pattern)]
     for values in islice(product(*(_candidates(variable, site.part) for variable in variables)), MOST_INSTANCES):

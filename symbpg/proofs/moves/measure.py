@@ -44,7 +44,7 @@ def ratios_among(factors: Sequence[Any], acting: Any) -> tuple[list[Ratios], lis
     return found, rest
 
 
-class _Reweighing(NamedTuple):
+class _ChangeOfMeasure(NamedTuple):
     acting: Any
     target: Any
 
@@ -88,7 +88,7 @@ def change_of_measure(site: Site) -> Iterator[Move]:
     if (start := first_action(e, site.ranges)) is None:
         return
     for target in (target for target in targets if target != acting):
-        reweighing, terms = _Reweighing(acting, target), sympy.Add.make_args(e.args[0])
+        reweighing, terms = _ChangeOfMeasure(acting, target), sympy.Add.make_args(e.args[0])
         done = {term: new for term in terms if (new := reweighing.term(term, start, [], site.ranges)) is not None}
         if done:
             under = None if target == pi == site.acting else target

@@ -8,7 +8,7 @@ from symbpg.proofs.moves.sites import Site
 from symbpg.proofs.steps import Proved, Rule
 
 
-class Link(NamedTuple):
+class Substep(NamedTuple):
     """One line of a move that a textbook spreads over several."""
 
     result: Any
@@ -29,7 +29,7 @@ class Move(NamedTuple):
     kind: object = None
     """Tells unlike moves of one finder apart."""
     lemma: Proved | None = None
-    spelt_out: tuple[Link, ...] = ()
+    spelt_out: tuple[Substep, ...] = ()
 
 
 Finder: TypeAlias = Callable[[Site], Iterator[Move]]

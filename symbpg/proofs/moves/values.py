@@ -57,7 +57,7 @@ from symbpg.proofs.expressions.shapes import (
     with_body,
     without,
 )
-from symbpg.proofs.moves.move import Link, Move, at_sites
+from symbpg.proofs.moves.move import Move, Substep, at_sites
 from symbpg.proofs.moves.sites import Site
 
 BELLMAN = ("Bellman's equation",)
@@ -163,8 +163,8 @@ def variance_of_the_return(site: Site) -> Iterator[Move]:
     if start is not None and e.given in ((s[start],), (history(start),)) and site.setting.mentions(RewardAt, A):
         centred, errors = e.args[0] - V(s[start], under=policy), _errors(start, policy, site)
         links = (
-            Link(E(centred**2, *e.args[-3:]), "definition", ("definition of the variance",)),
-            Link(E(errors**2, *e.args[-3:]), "telescoping", TELESCOPES),
+            Substep(E(centred**2, *e.args[-3:]), "definition", ("definition of the variance",)),
+            Substep(E(errors**2, *e.args[-3:]), "telescoping", TELESCOPES),
         )
         yield Move(links[-1].result, "telescoping", ("the errors add up to ", centred), 1.5, spelt_out=links)
 

@@ -32,7 +32,7 @@ class Constants:
     def least_sign(self, term: n.Term) -> int:
         """1 if it is positive wherever it is defined, 0 if it is not negative, and otherwise -1."""
         if term not in self._least:
-            marked = self.marked(term)
+            marked = self._marked(term)
             self._least[term] = properties.is_positive(marked) + properties.is_positive(marked, or_zero=True) - 1
         return self._least[term]
 
@@ -46,11 +46,15 @@ class Constants:
             self._room[scalar] = self.least_sign(build.subtract(n.ONE, scalar)) if self.least_sign(scalar) >= 0 else -1
         return self._room[scalar] >= below_one
 
-    def marked(self, term: n.Term) -> n.Term:
+    def is_always_defined(self, term: n.Term, region: tuple[n.Indicator, ...] = ()) -> bool:
+        """Whether it evidently has a value wherever its free indices lie in `region`."""
+        return properties.surely_converges(term) and not properties.may_lack_a_value(self._marked(term), region)
+
+    def _marked(self, term: n.Term) -> n.Term:
         """A term that is positive, or not negative, where this one is, and shows it."""
         if is_scalar(term) and not isinstance(term, n.Number) and (sign := self._sign_by_bounds(term)) >= 0:
             return n.Exp(n.ONE) if sign else n.Power(term, build.number(2))
-        return term.map(self.marked) if term.children else term
+        return term.map(self._marked) if term.children else term
 
     def _sign_by_bounds(self, scalar: n.Term) -> int:
         """From one bound: it is a positive multiple of the bound's gap, or exceeds the gap by a number."""

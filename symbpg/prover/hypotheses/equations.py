@@ -11,7 +11,7 @@ from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import Constraints, relation_cases
 from symbpg.terms.policies import policies_in
-from symbpg.terms.properties import depends_on_theta, may_lack_a_value
+from symbpg.terms.properties import depends_on_theta
 from symbpg.terms.statement import Hypothesis, Statement
 from symbpg.terms.substitution import renamed, substitute
 
@@ -105,9 +105,8 @@ def _as_hypothesis(lemma: Statement, claim: Statement, constants: Constants) -> 
     region = tuple(bound for bound in own.region if bound not in scope.region or not is_general(bound.free_variables))
     gap = build.mul(*guards, build.subtract(lemma.lhs, lemma.rhs))
     equation = n.Indicator(gap, "==", n.ZERO) if guards else n.Indicator(lemma.lhs, "==", lemma.rhs)
-    # A lemma holds where it is defined. One that divides by f(x) says nothing where f(x) = 0.
-    marked = constants.marked(gap)
-    if not may_lack_a_value(marked, own.region):
+    # A lemma holds where it is defined. f(x)/g(x) = 1 says nothing where g(x) = 0, nor (1 - c)·Σ_t c^t = 1 at c = 1.
+    if constants.is_always_defined(gap, own.region):
         return Hypothesis(equation, variables, region, every_episode=equation.is_random)
     evaluated = {renamed(part) for side in (claim.lhs, claim.rhs) for part in _evaluated(side)}
     if not guards and evaluated.issuperset(map(renamed, _partial_parts(gap, own.region, constants))):
@@ -128,7 +127,7 @@ def _partial_parts(term: n.Term, region: tuple[n.Indicator, ...], constants: Con
     if isinstance(term, n.Add | n.Mul):
         for child in term.children:
             yield from _partial_parts(child, region, constants)
-    elif may_lack_a_value(constants.marked(term), region):
+    elif not constants.is_always_defined(term, region):
         yield term
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from symbpg.prover.forms.constants import Constants
 from symbpg.terms import build
 from symbpg.terms import nodes as n
-from symbpg.terms.properties import may_lack_a_value
 from symbpg.terms.quantities import row
 from symbpg.terms.statement import Hypothesis, Scope, Statement
 from symbpg.terms.substitution import fresh_variable, substitute
@@ -22,10 +21,7 @@ class OptimalityCandidate(NamedTuple):
 
 def candidates(statement: Statement, constants: Constants) -> Iterator[OptimalityCandidate]:
     """A function that is undefined in some state would meet its premises by saying nothing."""
-    for candidate in _all_candidates(statement):
-        function = constants.marked(candidate.conclusion.condition.left)
-        if not may_lack_a_value(function):
-            yield candidate
+    return (c for c in _all_candidates(statement) if constants.is_always_defined(c.conclusion.condition.left))
 
 
 def _all_candidates(statement: Statement) -> Iterator[OptimalityCandidate]:

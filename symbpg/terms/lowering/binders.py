@@ -7,28 +7,28 @@ from symbpg.notation import operators, variables
 from symbpg.notation.printing import source
 from symbpg.terms import build
 from symbpg.terms import nodes as n
-from symbpg.terms.lowering.environment import STANDING, Place, free_symbol
-from symbpg.terms.lowering.ranges import Use
+from symbpg.terms.lowering.environment import STANDING, Environment, free_symbol
+from symbpg.terms.lowering.ranges import IndexUse
 
 
-def binder(place: Place, e: Any) -> n.Term:
-    variable = _bound_kind(e)(name := place.unused(e.variable.name))
-    scope = {"bound": {**place.bound, e.variable: variable}, "bound_names": (*place.bound_names, name)}
+def binder(env: Environment, e: Any) -> n.Term:
+    variable = _bound_kind(e)(name := env.unused(e.variable.name))
+    scope = {"bound": {**env.bound, e.variable: variable}, "bound_names": (*env.bound_names, name)}
     is_extreme = isinstance(e, operators.Maximum | operators.Minimum)
     sign = build.negative if isinstance(e, operators.Minimum) else lambda term: term
     if isinstance(variable, n.StateVariable | n.ActionVariable):
-        with place.inside(**scope):
-            return sign((n.GreatestOver if is_extreme else n.SumOver)(variable, sign(place.real(e.body, e))))
-    low, high = place.index(e.limits[0], e), place.upper_limit(e.limits[1], e)
+        with env.inside(**scope):
+            return sign((n.GreatestOver if is_extreme else n.SumOver)(variable, sign(env.real(e.body, e))))
+    low, high = env.index(e.limits[0], e), env.upper_limit(e.limits[1], e)
     if is_extreme and isinstance(high, n.Infinity):
         raise NotationError(f"{source(e)} runs over an endless range, which need not have an extreme")
     if is_extreme:
         rule = f"a {e.spelling} needs at least one term"
-        place.uses.append(Use(e, (n.Indicator(low, "<=", high),), rule, place.enclosing, True, "may be empty"))
+        env.uses.append(IndexUse(e, (n.Indicator(low, "<=", high),), rule, env.enclosing, True, "may be empty"))
     ends = () if isinstance(high, n.Infinity) else (n.Indicator(variable, "<=", high),)
     kind = n.Greatest if is_extreme else n.Sum if isinstance(e, operators.Sum) else n.Product
-    with place.inside(**scope, enclosing=(*place.enclosing, n.Indicator(low, "<=", variable), *ends)):
-        return sign(kind(n.Index(name), low, high, sign(place.real(e.body, e))))
+    with env.inside(**scope, enclosing=(*env.enclosing, n.Indicator(low, "<=", variable), *ends)):
+        return sign(kind(n.Index(name), low, high, sign(env.real(e.body, e))))
 
 
 def _bound_kind(e: Any) -> type[n.Variable]:

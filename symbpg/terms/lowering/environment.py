@@ -17,7 +17,7 @@ from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
 from symbpg.terms.lowering import mistakes
-from symbpg.terms.lowering.ranges import Extent, Use
+from symbpg.terms.lowering.ranges import Extent, IndexUse
 
 STANDING: dict[sympy.Symbol, n.Term] = {
     variables.T: n.HORIZON,
@@ -45,14 +45,14 @@ def free_symbol(symbol: sympy.Symbol) -> n.Term:
 
 
 @dataclass
-class Place(ABC):
+class Environment(ABC):
     infinite: bool
     free_names: frozenset[str]
     same_policy: Mapping[str, str]
     """The policies that `where` equates with another."""
     tabular: bool = False
     has_rollouts: bool = False
-    uses: list[Use] = field(default_factory=list)
+    uses: list[IndexUse] = field(default_factory=list)
     bound: dict[sympy.Symbol, n.Variable] = field(default_factory=dict)
     bound_names: tuple[str, ...] = ()
     enclosing: tuple[n.Indicator, ...] = ()
@@ -102,7 +102,7 @@ class Place(ABC):
     def time(self, e: Any, extent: Extent, whole: Any) -> n.Term:
         index = self.index(e, whole)
         is_bound = any(variable.name in self.bound_names for variable in index.free_variables)
-        self.uses.append(Use(whole, extent.bounds(index, self.infinite), extent.wording, self.enclosing, is_bound))
+        self.uses.append(IndexUse(whole, extent.bounds(index, self.infinite), extent.wording, self.enclosing, is_bound))
         return index
 
     def event(self, e: Any, whole: Any) -> n.Indicator:

@@ -10,14 +10,14 @@ from symbpg.notation.printing import source
 from symbpg.terms import nodes as n
 from symbpg.terms.lowering.environment import free_symbol
 from symbpg.terms.lowering.quantities import policy
-from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, Use, before_horizon, narrow
+from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, IndexUse, before_horizon, narrow
 from symbpg.terms.lowering.translator import Translator
 from symbpg.terms.lowering.where import Assumption
 from symbpg.terms.properties import depends_on_theta
 from symbpg.terms.statement import Hypothesis
 
 
-def translate(assumption: Assumption, translator: Translator) -> tuple[Hypothesis, list[Use]]:
+def translate(assumption: Assumption, translator: Translator) -> tuple[Hypothesis, list[IndexUse]]:
     """The hypothesis with the default range of its indices, and the uses that may narrow that range."""
     if any(isinstance(side, Policy) for side in assumption.relation.args):
         assumption = _entry_by_entry(assumption, translator)
@@ -58,7 +58,7 @@ def default_range(symbol: Any, index: n.Term, infinite: bool) -> tuple[n.Indicat
     return before_horizon("times").bounds(index, infinite) if isinstance(symbol, variables.IndexSymbol) else ()
 
 
-def narrowed(hypothesis: Hypothesis, uses: Sequence[Use], claims_region: Sequence[n.Indicator]) -> Hypothesis:
+def narrowed(hypothesis: Hypothesis, uses: Sequence[IndexUse], claims_region: Sequence[n.Indicator]) -> Hypothesis:
     """With its indices narrowed, as a claim's are, by the variables that they index."""
     if not uses:
         return hypothesis

@@ -39,7 +39,7 @@ PROMPTS = Extent(shift(BATCH_SIZE, -1), "prompts run from 0 to M-1")
 
 
 @dataclass(frozen=True)
-class Use:
+class IndexUse:
     """One place where an index must lie in an extent."""
 
     part: sympy.Basic = field(compare=False)
@@ -55,7 +55,7 @@ class Use:
         return frozenset().union(*(bound.free_variables for bound in (*self.bounds, *self.enclosing)))
 
 
-def narrow(region: Sequence[Indicator], uses: Sequence[Use]) -> tuple[Indicator, ...]:
+def narrow(region: Sequence[Indicator], uses: Sequence[IndexUse]) -> tuple[Indicator, ...]:
     """`region`, narrowed by the variables that free indices index directly. Bound indices must then be in range."""
     narrowed, uses = list(region), list(dict.fromkeys(uses))
     if is_impossible(narrowed):
@@ -77,7 +77,7 @@ def _unmet(region: list[Indicator], bounds: tuple[Indicator, ...]) -> list[Indic
     return [bound for bound in bounds if not is_impossible([*region, Indicator(bound.right, "<", bound.left)])]
 
 
-def _mend(region: list[Indicator], use: Use) -> str:
+def _mend(region: list[Indicator], use: IndexUse) -> str:
     for least in range(2, _LONGEST_SUGGESTED_HORIZON):
         longer = [*region, Indicator(number(least), "<=", HORIZON)]
         if is_impossible(longer):

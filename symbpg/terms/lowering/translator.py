@@ -14,7 +14,7 @@ from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.lowering import groups, mistakes
 from symbpg.terms.lowering.binders import binder
-from symbpg.terms.lowering.environment import Place, free_symbol
+from symbpg.terms.lowering.environment import Environment, free_symbol
 from symbpg.terms.lowering.means import moment
 from symbpg.terms.lowering.quantities import QUANTITIES, quantity
 from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, Extent, before_horizon, up_to_horizon
@@ -41,7 +41,7 @@ _ARITHMETIC = (
 _STATE = n.Sort.STATE
 
 
-class Translator(Place):
+class Translator(Environment):
     def term(self, e: Any) -> n.Term:
         kind = type(e)
         if isinstance(e, sympy.Symbol):

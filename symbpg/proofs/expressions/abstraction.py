@@ -25,8 +25,8 @@ def sufficient_claims(lhs: Any, rhs: Any, *, finite: bool) -> Iterator[tuple[Any
     if finite and has_products and closed and not parts_of_kind(both, rollout):
         # A step that needs the scores' zero mean may still leave the return closed.
         for chosen in dict.fromkeys([tuple(closed), tuple(part for part in closed if not is_vector(part))]):
-            if veils := {part: _veil(part, number, both) for number, part in enumerate(chosen)}:
-                yield left.xreplace(veils), right.xreplace(veils)
+            if stand_ins := {part: _arbitrary_function(part, number, both) for number, part in enumerate(chosen)}:
+                yield left.xreplace(stand_ins), right.xreplace(stand_ins)
     yield left, right
 
 
@@ -38,6 +38,6 @@ def _reads_only_the_episode(e: Any) -> bool:
     return bool(reads(e)) and free(e) <= {T, gamma, lam} and all(read.rollout is None for read in reads(e))
 
 
-def _veil(part: Any, number: int, claim: Any) -> Any:
+def _arbitrary_function(part: Any, number: int, claim: Any) -> Any:
     kind = VectorFunction if is_vector(part) and parts_of_kind(claim, dot) else sympy.Function
     return kind(f"closed part {number}")(theta, tau)
