@@ -8,6 +8,7 @@ E_\pi[X]                          Σ_τ w(τ) X(τ), for a law w that every E_\p
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -200,6 +201,6 @@ def _density(variable: Node, law: Node, frame: Frame) -> Node | None:
         return None
     groups = [mapped(group, lambda node: variable if node.letter in (r"\cdot", ".") else node) for group in rest]
     runs = (node.factors for node in frame.state.nodes if not rest)
-    groups += (group for run in runs for own, group in zip(run, run[1:], strict=False) if own == name)
+    groups += (group for run in runs for own, group in pairwise(run) if own == name)
     found = {replace(group, sup=None) for group in groups if group.is_bracket and unknowns.subject(group) == variable}
     return product([name, found.pop()]) if len(found) == 1 else None

@@ -42,9 +42,13 @@ def _learn_pairs(vocabulary: Vocabulary, nodes: list[Node], applied: list[tuple[
     for name, group in applied:
         if stem(name) == r"\pi" and group.parts[0].letter in {"o", "y"} - vocabulary.states - vocabulary.observations:
             vocabulary.actions.add(group.parts[0].letter)
-        if stem(name) != r"\pi" or group.parts[0].kind != "given":
+        # A language model is often p_θ(y|x).
+        is_a_model = name.text in ("p", "P") and str(name.sub) == r"\theta" and group.parts[0].mentions("y")
+        if (stem(name) != r"\pi" and not is_a_model) or group.parts[0].kind != "given":
             continue
         action, state = (side.items[0].unwrapped.items[0] for side in group.parts[0].parts)
+        if is_a_model and (stem(action), stem(state)) != ("y", "x"):
+            continue
         action = drawn.get(group, action) if vocabulary.sort(action) == "dots" else action
         if stem(state) in vocabulary.observations or (stem(state) == "o" and stem(action) in ("a", "u") and state.sub):
             vocabulary.observations |= {stem(state)} - vocabulary.states

@@ -22,6 +22,7 @@ from symbpg.reader.text.tokens import tokenize
 _EPISODES = (r"\mathcal{T}", r"\xi", r"\zeta", r"\Tau")
 _OPTIMA = (r"\arg", r"\argmax", r"\argmin", "argmax", "argmin", "max", "min")
 _TIMED = ("s", "S", "a", "A", "r", "R", "G", "V", "Q", "v", "q", "p", "d", r"\theta", r"\pi", r"\rho", r"\mu", r"\tau")
+_PARTIAL = Node("name", r"\partial")
 Normaliser = Callable[[Node, Sequence[Node]], Node]
 """Takes a side, and the other sides of its chain."""
 
@@ -65,11 +66,11 @@ def _renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node],
             return replace(node, text=f"{node.text}_{node.sub}", sub=None)
         if preference := _as_preference(node):
             return preference
-        if mean := _with_its_subscript(node):
-            return mean
+        if rewritten := _with_its_subscript(node) or _as_derivative(node):
+            return rewritten
         if node.text == "t" and not node.sub and str(node.sup) == "*":
             return Node("name", "t_star")
-        if node.kind == "name" and node.text in ("D", r"\mathcal{D}", "d") and node.sub and node.sub.letter == "KL":
+        if node.kind == "name" and node.text in ("D", r"\mathcal{D}", "d") and node.sub and str(node.sub) in ("KL", "k l"):
             return Node("name", "KL", sup=node.sup)
         return replace(node, text=r"\tau") if node.text in episodes else node
 
@@ -94,6 +95,20 @@ def _with_its_subscript(node: Node) -> Node | None:
     for number, (name, group) in enumerate(pairwise(factors[:-1])):
         if name.letter == "E" and group.is_bracket and group.parts[0].items[-1].signs == (r"\sim",):
             return product([*factors[:number], replace(name, sub=group.parts[0]), *factors[number + 2 :]])
+    return None
+
+
+def _as_derivative(node: Node) -> Node | None:
+    """δf/δθ, and ∂f/∂θ with a slash, are the fraction ∂f/∂θ."""
+    if node.kind == "fraction" and all(part.factors[0].letter == r"\delta" for part in node.parts):
+        parts = tuple(product([_PARTIAL, *part.factors[1:]]) for part in node.parts)
+        return replace(node, parts=parts) if node.parts[1].factors[1:] else None
+    factors = node.factors
+    marks = [number for number, factor in enumerate(factors[:-1]) if factor == _PARTIAL]
+    for above, below in pairwise(marks):
+        if factors[below - 1].letter == "/":
+            parts = (product(factors[above : below - 1]), product(factors[below : below + 2]))
+            return product([*factors[:above], Node("fraction", parts=parts), *factors[below + 2 :]])
     return None
 
 

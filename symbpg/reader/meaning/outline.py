@@ -133,8 +133,15 @@ class Outline:
             if not self.standalone:
                 role, premise = self._role(statement, number, step), self._premise(statement, position)
                 step = replace(step, role=role, premise=premise, trained_reward=self._trained_reward(statement, step))
-            yield step
+            yield self._as_identity(step) if sign.text == ":=" else step
             left = left if roles.names_in_passing(statement, number, self.glossary) else right
+
+    def _as_identity(self, step: Step) -> Step:
+        """≡ between two expressions has no symbol to define. It may be a claim."""
+        trees = (step.left.tree, step.right.tree)
+        if self.standalone or any(tree is None or self.vocabulary.lone_use(tree) for tree in trees):
+            return step
+        return replace(step, sign="=", role=Role("setting", step.role.words))
 
     def _premise(self, statement: Statement, position: int) -> str:
         around = (self._statements.get(n) for n in range(position - _NEIGHBOURS, position + _NEIGHBOURS))

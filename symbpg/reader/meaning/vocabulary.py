@@ -273,7 +273,7 @@ class Vocabulary:
             return replace(use, episode=letter)
         if use.name == r"\tau" and letter in ("i", "j", "k", "n", "g", "m"):
             return replace(use, episode=letter)
-        if item.letter == r"\gamma" and is_below and use.name in ("v", "V", "q", "Q"):
+        if item.letter == r"\gamma" and use.name in ("v", "V", "q", "Q", "A"):
             return use
         if self.sort(item) in ("policy", "episode"):
             return self._with_argument(use, item, episodes, "arguments")

@@ -18,6 +18,7 @@ GAP = r"\quad"
 ROW = "\\\\"
 WORDS = (
     "log",
+    "Log",
     "ln",
     "exp",
     "min",
@@ -59,14 +60,21 @@ _WIDTH_BEFORE_A_NUMBER, _WIDTH_OF_A_GAP = 2, 4
 _INVISIBLE = {"$", "\\"} | _commands(
     "! / limits nolimits displaystyle textstyle scriptstyle scriptscriptstyle nonumber qedhere rm bf it cal"
     " small footnotesize scriptsize tiny large Large normalsize allowbreak strut mathstrut"
-    " xspace relax newline displaybreak boldmath protect notag checkmark backslash nobreak"
+    " xspace relax newline displaybreak boldmath protect notag checkmark backslash nobreak qed Box numberthis huge Huge"
+    " LARGE qty sf tt hline centering noindent"
+    " red blue green orange purple gray cyan magenta brown violet pink teal"
 )
 _DROPPED = _commands("label tag color phantom vphantom hphantom vspace eqref ref cite citep footnote require")
 _TRANSPARENT = _commands(
     "boldsymbol bm pmb vec underline boxed cancel bcancel xcancel mathop mathrel mathbin mathord ensuremath smash"
     " mathclap mathllap mathrlap lefteqn substack shoveleft shoveright fbox"
 )
+_STYLED = _commands("class cssId style href htmlId htmlClass htmlStyle tikzmarknode")
+"""These take a style or a name, and then the formula."""
+_SKIPS = _commands("kern mkern hskip mskip")
 _BRACES = _commands("underbrace overbrace underbracket")
+_SIGNS = ("=", r"\le", r"\ge", r"\approx")
+_DRAWN = ("s", "a", "x", "y", r"\tau")
 _MOST_LABELS = 20
 _FACES = _commands("mathrm mathbf mathit mathsf mathtt mathbb Bbb mathds mathbbm operatorname symbf")
 _TEXTS = _commands("text textrm textit textbf textsf texttt textnormal textsc mbox hbox emph")
@@ -80,8 +88,10 @@ _ALIASES = {
     for usual, aliases in {
         "|": r"\mid \vert \lvert \rvert",
         r"\|": r"\Vert \lVert \rVert \parallel",
-        r"\cdot": r"\times \cdotp \centerdot",
-        "*": r"\ast \star",
+        r"\cdot": r"\times \cdotp \centerdot \bullet",
+        "*": r"\ast \star \*",
+        "/": r"\div \slash",
+        r"\sim": r"\thicksim \backsim",
         r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots",
         r"\le": r"\leq \leqslant",
         r"\ge": r"\geq \geqslant",
@@ -93,8 +103,9 @@ _ALIASES = {
         r"\approx": r"\simeq \cong \approxeq \thickapprox",
         r"\to": r"\rightarrow \longrightarrow \mapsto",
         r"\gets": r"\leftarrow \longleftarrow",
-        r"\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \because",
-        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac",
+        r"\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \because "
+        r"\leftrightarrow \longleftrightarrow \Leftarrow \Longleftarrow \impliedby \leadsto \rightsquigarrow",
+        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
         r"\sum": r"\Sigma",
         r"\int": r"\iint \iiint \idotsint",
         r"\nabla": r"\triangledown \bigtriangledown",
@@ -111,12 +122,13 @@ _ALIASES = {
         ":": r"\colon",
         GAP: r"\qquad \eqno",
         ROW: r"\cr",
-        "log": r"\log \ln ln",
+        "log": r"\log \ln ln Log",
         "exp": r"\exp",
         "min": r"\min",
         "max": r"\max",
         "P": r"Pr \Pr",
-        "Var": "var",
+        "Var": "var Variance VAR",
+        "KL": "kl",
         "Cov": "cov",
         "length": "len",
         "tanh": r"\tanh",
@@ -136,7 +148,7 @@ _REFERENCE = re.compile(rf"|\(\w*\)|[\d.]+|[a-zA-Z]{{3,}}|{PROSE}")
 _OPEN_SLICES = {"<": (":", "-1"), r"\le": (":", ""), ">": ("", "+1:"), r"\ge": ("", ":")}
 _DIGRAPHS = {
     (":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("|", "|"): r"\|",
-    (r"\not", "="): r"\ne", ("!", "="): r"\ne",
+    ("Var", "a", "r"): "Var", ("log", "_", "{", "e", "}"): "log", (r"\not", "="): r"\ne", ("!", "="): r"\ne",
 }  # fmt: skip
 
 
@@ -199,6 +211,13 @@ def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
     text = _ALIASES.get(token.text, token.text)
     if text in ("_", "^"):
         return _script(token.spelled(text), _argument(stream, depth))
+    if text == r"\xlongequal" or (text in _SIGNS and stream.skip("^", "_")):
+        sign = token.spelled(text if text in _SIGNS else "=")
+        return _stacked(token, _argument(stream, depth), [sign])
+    if text == r"\Pi" and stream.peek() == "_":
+        stream.skip("_")
+        script = _argument(stream, depth)
+        return [token.spelled(r"\prod" if "=" in spelling(script) else text), *_script(token.spelled("_"), script)]
     if text == "|" and stream.peek() == "_":
         return [token.spelled(AT)]
     if text in (r"\frac", r"\sqrt"):
@@ -210,6 +229,8 @@ def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
         is_base = stream.peek() in ("_", "^") and any(item.text in ("_", "^") for item in inside)
         return _braced(inside, token) if is_base and inside[0].text not in (r"\sum", "E") else inside
     if text == ROW:
+        if stream.skip(",", ";", "!"):  # A small space, escaped for Markdown.
+            return []
         if stream.peek() == "[" and not re.fullmatch(r"[-\d.]+[a-z]{2}", spelling(space := stream.optional() or [])):
             stream.push([token.spelled("["), *space, token.spelled("]")])
         return [token.spelled(ROW)]
@@ -231,6 +252,14 @@ def _command(token: Token, stream: Stream, depth: int) -> list[Token]:
         return [token.spelled(GAP)] if text == r"\hspace" else []
     elif text in (r"\begin", r"\end"):
         return _environment(token, stream)
+    elif text in _SKIPS:
+        while re.fullmatch(r"[-\d.]", stream.peek()):
+            stream.argument()
+        unit = spelling([*stream.argument(), *stream.argument()])
+        return [token.spelled(GAP)] if unit in ("em", "cm", "in") else []
+    elif text in (*_STYLED, r"\bbox"):
+        _ = stream.optional() if text == r"\bbox" else stream.argument()
+        return _argument(stream, depth)
     elif text in _TRANSPARENT:
         return _argument(stream, depth)
     elif text in _BRACES:
@@ -242,7 +271,7 @@ def _command(token: Token, stream: Stream, depth: int) -> list[Token]:
         return _stacked(token, _argument(stream, depth), _argument(stream, depth))
     elif text in _ACCENTS:
         body = _argument(stream, depth)
-        if spelling(body) == "E":
+        if spelling(body) in ("E", "KL"):
             return body
         return (
             [Token(f"{_ACCENTS[text]}{{{body[0].text}}}", token.start, max(token.end, body[0].end)), *body[1:]]
@@ -262,8 +291,15 @@ def _argument(stream: Stream, depth: int) -> list[Token]:
     if depth > MAX_NESTING:
         raise UnreadableError(f"the formula is nested over {MAX_NESTING} deep")
     if stream.peek() == "{":
-        return _strip(stream.argument(), depth)
+        return _strip(_with_tilde_read(stream.argument()), depth)
     return _spaced([plain for token in stream.argument() for plain in _next(token, stream, depth + 1)])
+
+
+def _with_tilde_read(tokens: list[Token]) -> list[Token]:
+    r"""`a ~ \pi` is typed for `a \sim \pi`, though TeX prints only a space."""
+    texts = [token.text for token in tokens]
+    is_a_draw = texts[1:3] in (["~", law] for law in (r"\pi", "p", "P", r"\mu", r"\rho", "d")) and texts[0] in _DRAWN
+    return [tokens[0], tokens[1].spelled(r"\sim"), *tokens[2:]] if is_a_draw else tokens
 
 
 def _braced(tokens: list[Token], at: Token) -> list[Token]:
@@ -273,6 +309,9 @@ def _braced(tokens: list[Token], at: Token) -> list[Token]:
 def _script(mark: Token, body: list[Token]) -> list[Token]:
     if all(token.text == "'" for token in body):
         return body
+    body = [token for token in body if token.text != r"\forall"]
+    if len(body) == 3 and body[1].text == r"\epsilon" and re.search("[A-Z]", body[2].text):
+        body[1] = body[1].spelled(r"\in")
     if spelling(body) in ("+", "-"):
         body = [body[0].spelled("plus" if body[0].text == "+" else "minus")]
     start = next((n for n, token in enumerate(body) if token.text in _OPEN_SLICES), None)
@@ -307,7 +346,7 @@ def _lettering(command: Token, body: list[Token], depth: int) -> list[Token]:
     word = spelling(body)
     if re.fullmatch("[A-Za-z]+", word):
         first = "".join(" " * (b.start > a.end) + b.text for a, b in pairwise([body[0], *body])).split()[0].lower()
-        is_padded = body[0].start - command.end > 1 and len(word) > 1
+        is_padded = body[0].start - command.end > 1 and len(word) > 1 and word not in ("log", "ln", "exp", "clip")
         if command.text in _FACES or not (is_padded or first in _CONNECTIVES):
             name = "Var" if (command.text, word) == (r"\mathbb", "V") else word
             return [Token(_ALIASES.get(name, name), command.start, max(command.end, body[-1].end))]
@@ -325,7 +364,7 @@ def _joined(tokens: list[Token]) -> list[Token]:
     joined: list[Token] = []
     for token in tokens:
         joined.append(token)
-        for count in (4, 3, 2):
+        for count in (5, 4, 3, 2):
             run = joined[-count:]
             if len(run) == count and (text := _as_one(run)):
                 joined[-count:] = [Token(text, run[0].start, token.end)]

@@ -11,7 +11,7 @@ RELATIONS = ("=", ":=", "=:", r"\approx", r"\propto", r"\gets", "<", ">", r"\le"
 OPENERS, CLOSERS = ("(", "[", r"\{", "{", r"\langle"), (")", "]", r"\}", "}", r"\rangle")
 OPERATORS = ("+", "-", r"\cdot", "*", "/")
 _SPACES = ("&", GAP)
-_SEPARATORS = (",", ";", ".", PROSE, r"\implies", r"\forall", r"\square", r"\blacksquare")
+_SEPARATORS = (",", ";", ".", ":", PROSE, r"\implies", r"\forall", r"\square", r"\blacksquare")
 _LONGEST_REMARK = 60
 _LABEL = re.compile(r"(\\dots)*(\((\w[\w.]*|\d+-\d+|\*+)'?\)|\[\d+\])[.,]?")
 
@@ -73,6 +73,23 @@ def chains(tokens: list[Token]) -> list[Chain]:
     return found
 
 
+def balanced(tokens: list[Token]) -> list[Token]:
+    """With a single stray bracket dropped, or a single missing one closed where the bracket around it ends."""
+    if abs(sum(map(_nesting, tokens))) != 1:
+        return tokens
+    closers, expected = dict(zip(OPENERS, CLOSERS, strict=True)), list[str]()
+    for position, token in enumerate(tokens):
+        if token.text in closers:
+            expected.append(closers[token.text])
+        elif token.text in CLOSERS and expected[-1:] == [token.text]:
+            expected.pop()
+        elif token.text in CLOSERS:
+            is_missing = sum(map(_nesting, tokens)) > 0 and bool(expected)
+            mended = [token.spelled(expected[-1]), token] if is_missing else []
+            return [*tokens[:position], *mended, *tokens[position + 1 :]]
+    return [*tokens, tokens[-1].spelled(expected[-1])]
+
+
 def _nesting(token: Token) -> int:
     return (token.text in OPENERS) - (token.text in CLOSERS)
 
@@ -119,6 +136,8 @@ def _clauses(row: list[Token], depth: int) -> Iterator[tuple[list[Token], bool]]
                 yield clause, is_unsure
             is_unsure = bool(last) and (_is_a_factor(following) or (bool(token.note) and not _is_aside(following)))
             clause, last = [], ""
+            if token.text in OPENERS:
+                return
         else:
             clause.append(token)
             depth += _nesting(token)
@@ -131,7 +150,9 @@ def _separates(token: Token, last: str, following: list[Token]) -> bool:
     """`last` is the last sign or symbol of the clause so far."""
     if token.text == ".":  # Unless it multiplies.
         return not following or following[0].text in (*_SPACES, *_SEPARATORS) or _is_word(following[0])
-    if token.text in _SEPARATORS or (token.text == r"\to" and not last):
+    if token.text in _SEPARATORS or (token.text == r"\to" and (not last or _has_sign(following))):
+        return True
+    if token.text in ("(", "[", r"\gets") and last not in ("", *RELATIONS, *OPERATORS) and _is_only_words(following):
         return True
     if token.text == GAP and last and re.fullmatch(r"-+\(\d[\d.]*[a-z]?\)[.,]?", spelling(_content(following))):
         return True
@@ -144,6 +165,11 @@ def _separates(token: Token, last: str, following: list[Token]) -> bool:
     if token.text == "&":
         return bool(last)
     return not last and _is_word(token) and not _starts_with(following, ("(", "[", "_", "^"))
+
+
+def _is_only_words(tokens: list[Token]) -> bool:
+    """Whether the row ends with a remark, as in `(\\text{by linearity})`."""
+    return bool(re.fullmatch(rf"(?:{PROSE})+[)\]]?[.,]?", spelling(_content(tokens))))
 
 
 def _is_aside(tokens: list[Token]) -> bool:

@@ -10,7 +10,7 @@ from symbpg.checking.results import Place
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.containers import Formula
 from symbpg.reader.text.decoration import PROSE, as_latex, labelled, undecorate
-from symbpg.reader.text.layout import Chain, chains
+from symbpg.reader.text.layout import Chain, balanced, chains
 from symbpg.reader.text.syntax import Node, parse
 from symbpg.reader.text.tokens import Token
 
@@ -105,7 +105,8 @@ def _sides(chain: Chain, formula: Formula) -> Iterator[Side]:
             if texts == [r"\dots"] or (texts[:1] + texts[-1:] == [r"\{", r"\}"] and (PROSE in texts or not texts[2:])):
                 yield Side(None, typed, "it is only a remark", latex, is_filler=True)
             else:
-                yield Side(parse(tokens), typed, latex=latex, is_uncertain=number in chain.uncertain)
+                closed = balanced(tokens)
+                yield Side(parse(closed), typed, latex=latex, is_uncertain=number in chain.uncertain or closed != tokens)
         except UnreadableError as error:
             yield Side(None, typed, str(error), latex)
 
