@@ -1,4 +1,8 @@
-"""Trying to prove a bound, with more effort each time."""
+"""Trying to prove a bound, with more effort each time.
+
+Σ_u π(u|x)·f(u)² ≥ 0 is settled at the first stage, by signs alone. V^μ(x) ≥ V(x) fails at each stage until induction is
+tried. In between, one side is moved by one rule, in the hope that the prover of identities then reaches the other.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -112,7 +116,7 @@ def _through_an_identity(
         lines = dict.fromkeys(canonical(line) for _, line in guesses(context, canonical(near), far))
         for line in islice(lines, _MOST_WEAKENINGS):
             pair = (low, line) if near is low else (line, high)
-            # The identity says nothing where the new line has no value.
+            # The identity says nothing where the new line has no value: c/c = 1 does not hold at c = 0.
             is_far = equal(context, line, far) and is_defined(context, line, n.Add((low, high)))
             if is_far and (justification := show(context, subtract(pair[1], pair[0]), Effort(1, 5))):
                 moved = ProvedBound(*pair, justification)

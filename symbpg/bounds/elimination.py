@@ -68,7 +68,7 @@ def rewritings(context: Context, atom: n.Term, goal: n.Term) -> Iterator[Fact]:
 
 
 def one_step_on(context: Context, value: n.Value | n.OptimalValue) -> n.Term | None:
-    """The right side of Bellman's equation, which holds before the horizon."""
+    """The right side of Bellman's equation. That holds only before the horizon: Q(T, x, u) is no reward(x, u) + …"""
     equation = row(value).equation
     is_plain = not (isinstance(value, n.Value) and value.directions)
     if (

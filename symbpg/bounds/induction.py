@@ -24,7 +24,7 @@ def by_induction(context: Context, gap: n.Term, effort: Effort) -> Justification
     """`context` is the claim's own."""
     places = [v for v in context.variables if not isinstance(v, n.Index) and v in gap.free_variables]
     conditions = [*context.assumed, *(hypothesis.condition for hypothesis in context.universal)]
-    # A condition on x is not known of the worst state. Nor need the gap be defined there.
+    # A condition on x is not known of the worst state: reward(x, u) ≥ 0 at one x does not give V(x) ≥ 0.
     if (
         gap.is_random
         or not places

@@ -108,7 +108,7 @@ def mergers(gap: Polynomial, context: Context) -> Iterator[tuple[Integral, n.Ter
         for part in inner
         if isinstance(part, n.Expect) and part.law == n.Draw(part.policy) and not part.policy.free_variables
     ]
-    # A count alone is better left outside.
+    # A sum of 1 only counts, and is better left outside.
     for operator in dict.fromkeys(integral(atom, context).operators[0] for atom in linear if atom.body != n.ONE):
         inside = operator.inside(context)
         monomials = [Factored(coefficient, powers) for powers, coefficient in gap.items()]
@@ -147,6 +147,6 @@ def _integrands(monomial: Factored, operator: Operator, context: Context, inside
 
 
 def _may_swap(outer: Operator, inner: Operator) -> bool:
-    """The terms of an endless sum may converge only together, and two means read different episodes."""
+    """Σ_t (1 - 1) converges and Σ_t 1 does not, so nothing leaves an endless sum. Two means read different episodes."""
     are_means = isinstance(outer.empty, n.Expect) and isinstance(inner.empty, n.Expect)
     return not outer.is_endless and not are_means and not (inner.is_endless and not isinstance(outer.empty, n.Expect))

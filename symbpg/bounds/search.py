@@ -136,7 +136,7 @@ def _shows(context: Context, gap: n.Term, is_strict: bool) -> bool:
 
 
 def _cases(context: Context, gap: n.Term) -> tuple[Reason, list[tuple[Context, n.Term]]] | None:
-    """A maximum that the gap must outweigh is one of its terms, and nothing is lost by taking each in turn."""
+    """c - max(A, B) ≥ 0 is shown as c - A ≥ 0 where A is the maximum, and as c - B ≥ 0 where B is."""
     polynomial = expanded(gap)
     events = (atom for atom in atoms(gap) if isinstance(atom, n.Indicator))
     compared = (part for event in events for part in atoms(event) if isinstance(part, n.Greatest | n.GreatestOver))

@@ -1,4 +1,7 @@
-"""Index terms as integer affine forms, piece by piece where they take a minimum or a maximum."""
+"""Index terms as integer affine forms, piece by piece where they take a minimum or a maximum.
+
+Min(t + 1, T) has two pieces: t + 1 where T - t - 1 ≥ 0, and T where t - T ≥ 0.
+"""
 
 from __future__ import annotations
 

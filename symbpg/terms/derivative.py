@@ -1,4 +1,8 @@
-"""Differentiation in θ, on the tree: ∇E[X] = E[∇X + X · Σ the scores that E draws]."""
+"""Differentiation in θ, on the tree: ∇E[X] = E[∇X + X · Σ the scores that E draws].
+
+grad(E(r[0])) becomes E[r[0]·Σ_t ∇π(a_t|s_t)/π(a_t|s_t)]. Given history(k), the sum starts at k. What is left of a
+derivative is the `directions` of a policy, a value or a function, which each engine reads in its own way.
+"""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -50,7 +54,7 @@ def _erase_stops(term: n.Term) -> n.Term:
 
 
 def _zero_where_defined(term: n.Term) -> n.Term:
-    """A derivative must not be defined where what it differentiates is not."""
+    """0, or undefined where the term is. Otherwise grad(1/c) = indicator(Eq(c, 0)) would be refuted at c = 0."""
     return n.Mul((n.ZERO, n.StopGradient(term))) if may_lack_a_value(term) else n.ZERO
 
 

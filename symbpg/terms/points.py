@@ -1,4 +1,7 @@
-"""The values that a claim's free indices take on one model."""
+"""The values that a claim's free indices take on one model.
+
+With T = 3, a claim about k < t is summed at (k, t) = (0, 1), (0, 2) and (1, 2).
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""What can be seen of a term without evaluating it. Each answer errs on the safe side."""
+"""What can be seen of a term without evaluating it. Each answer errs on the safe side.
+
+π(u|x)·exp(c) is positive by its form. c² + 1 is too, but c² - 2c + 2 is not known to be, and so 1/(c² - 2c + 2) may
+lack a value as far as this module can tell.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache

@@ -1,6 +1,7 @@
 """Whether integer constraints can all hold: Fourier-Motzkin elimination with gcd tightening.
 
-Only the answer "empty" is certain. A region with rational points but no integer one may be called non-empty.
+k - t - 1 ≥ 0 bounds k from below, and t - k ≥ 0 from above. Their sum is -1 ≥ 0, so the region is empty. Only the
+answer "empty" is certain: a region with rational points but no integer one may be called non-empty.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Replacing free variables and constants, without capture."""
+"""Replacing free variables and constants, without capture.
+
+Putting k for t in Σ_k f(k, t) gives Σ_k′ f(k′, k).
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

@@ -96,7 +96,7 @@ def about_power(context: Context, atom: n.Term, exponent: int) -> tuple[Fact, ..
 def _jensen_outside(context: Context, curve: Curve, subject: n.Term) -> Iterator[Fact]:
     for whole, remainder in mergers(expanded(curve.argument), context):
         for weight, mass in weights(context, whole) if whole.is_constant(remainder) else ():
-            # Dividing by w is only a way to strike it from each term. It is not done where w may be 0 and stay.
+            # Dividing by w only strikes it from each term. If a divisor w would stay, w must not be 0.
             rest = canonical(divide(whole.body, weight))
             if not any(part == weight and e < 0 for powers in expanded(rest) for part, e in powers) or is_positive(
                 whole.inside, weight
@@ -222,6 +222,7 @@ def about_pairs(context: Context, atoms: Sequence[n.Term], has_absolute_values: 
         # ∫X²/w goes with ∫w, and ∫(X/Y)² with ∫1.
         powers = factored(whole.body).powers
         weight = product((part, 1) for part, exponent in powers if exponent % 2)
+        # The total of w must converge. Σ_t γ^2t/π(a_t|s_t) goes with Σ_t π(a_t|s_t), which is no number.
         has_total = is_nonnegative(whole.inside, weight) and surely_converges(whole.of(weight))
         if has_total and any(exponent < 0 for _, exponent in powers):
             yield from _cauchy_schwarz(whole, weight, (atom, total(context, whole, weight)), has_absolute_values)

@@ -1,4 +1,8 @@
-"""All that is known about the atoms of one gap, which is what the solver is given."""
+"""All that is known about the atoms of one gap, which is what the solver is given.
+
+For the gap c - E[|r[0]|] under Always(|r[t]| ≤ c), level 0 has that the mean is not negative. Level 1 adds that it is
+at most c.
+"""
 
 from collections.abc import Iterator
 

@@ -57,7 +57,7 @@ def _readings(context: Context, lemma: Statement) -> Iterator[dict[n.Term, n.Ter
     numbers = [part for term in claim.terms() for part in term.walk() if isinstance(part, n.Constant)]
     numbers += [side for side in sides if _is_number(side) and is_defined(context, side)]  # type: ignore[misc]
     choices: dict[n.Term, list[n.Term]] = {c: list(dict.fromkeys([*[c] * (c in numbers), *numbers])) for c in constants}
-    # A policy that moves with θ cannot stand for one that is constant to the lemma's gradients.
+    # In a lemma with a gradient, π cannot stand for μ: ∇μ = 0 would give ∇π = 0.
     if not any(isinstance(part, n.Grad) for part in parts) and not any(h.every_theta for h in lemma.scope.universal):
         positive = [policy for policy in policies_in(claim.terms()) if _is_never_zero(context, policy)]
         arbitrary = (p for p in parts if isinstance(p, n.Policy) and p.formula is None and p.name != n.PI.name)

@@ -69,7 +69,7 @@ def _of_atom(context: Context, atom: n.Term, ask: bool) -> Signs:
 
 
 def _is_promising(context: Context, atom: n.Term) -> bool:
-    """It is not, if it is linear in something of any sign that no hypothesis mentions."""
+    """Whether z3 may find its sign. It cannot if the atom is linear in something that nothing bounds."""
     polynomial = expanded(atom)
     nonlinear = [p for powers in polynomial for p, exponent in powers if exponent != 1 or isinstance(p, ARITHMETIC)]
     bounded = {part for term in (*nonlinear, *(f.relation for f in assumed(context, atom))) for part in atoms(term)}
@@ -309,6 +309,7 @@ def distributed(context: Context, atom: n.Term) -> n.Term:
 
 
 def fully_distributed(context: Context, term: n.Term) -> n.Term:
+    """With each of its atoms `distributed`, except in a divisor."""
     coefficient, powers = factored(term)
     parts = []
     for atom, exponent in powers:
@@ -376,7 +377,7 @@ def _at_any_state(share: n.Stationary) -> n.Term:
 
 @memoised(meanwhile=False)
 def _is_defined(context: Context, term: n.Term, known: frozenset[n.Term]) -> bool:
-    """A known canonical form vouches for the outermost operation alone: that of (√c + 1)² - 2√c is c + 1."""
+    """A known canonical form shows just the outermost operation to be defined: (√c + 1)² - 2√c has that of c + 1."""
     is_partial = may_lack_a_value(term, context.region) or may_have_empty_maximum(term)
     if term in known or (surely_converges(term) and not is_partial):
         return True

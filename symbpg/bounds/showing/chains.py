@@ -200,7 +200,7 @@ def _needed(query: Query) -> list[Fact]:
                     kept = fewer
         # That a constant is positive goes without saying.
         signs = [fact for fact in kept if fact.left == n.ZERO and isinstance(fact.right, n.Constant)]
-        # Nor does an instance at a state or an action that was picked only to have one.
+        # So does an instance at state 0 or action 0, which is taken when the goal mentions no state or action.
         labels = {part for part in query.goal.walk() if isinstance(part, n.Label)}
         signs += [f for f in kept if any(isinstance(p, n.Label) and p not in labels for p in f.relation.walk())]
         memo[query] = [fact for fact in kept if fact.reason in order and fact not in signs]

@@ -1,4 +1,7 @@
-"""A canonical term as a person would write it: with plain variables, and with G, J, Var and d folded up again."""
+"""A canonical term as a person would write it: with plain variables, and with G, J, Var and d folded up again.
+
+E[Σ_{#1=0}^{T-1} γ^#1·r[#1]] is written J.
+"""
 
 from dataclasses import replace
 from typing import Any

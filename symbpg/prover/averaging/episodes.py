@@ -1,4 +1,10 @@
-"""Summing over an episode: order the times that a monomial reads, and put a weight on each step and each gap."""
+"""Summing over an episode: order the times that a monomial reads, and put a weight on each step and each gap.
+
+E[f(s[k])·r[t]] has the cases k ≤ t and k > t. In the first, the episode is a gap of k steps, a gap of t - k steps and
+the step at t:
+
+    Σ p0(z)·Kᵏ(z, x)·f(x)·Kᵗ⁻ᵏ(x, y)·π(u|y)·P(y′, r|y, u)·r
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

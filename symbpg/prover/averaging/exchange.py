@@ -29,7 +29,11 @@ def told_apart(
 def exchanged(
     monomial: Monomial, name: str, member: Member, context: Context
 ) -> Iterator[tuple[Monomial, list[Affine]]]:
-    """Cases with the same mean as those. Nothing in the monomial may read the whole group or batch."""
+    """Cases with the same mean as those, in which the numbers are 0, 1, ... and a falling factorial counts the choices.
+
+    That needs each number to be summed over the whole group, and read for nothing else: Σ_i i·E[X_i] is not N·0·E[X_0].
+    Nothing in the monomial may read the whole group or batch.
+    """
     numbers = _numbers(monomial, name, member)
     size = Affine.of((GROUP_SIZE if member == "rollout" else BATCH_SIZE).name).substitute(context.session.fixed)
     indices = [index for index in monomial.sums if Affine.of(index) in numbers]

@@ -1,4 +1,8 @@
-"""A function of a group may ignore one rollout, which can then be averaged alone."""
+"""A function of a group may ignore one rollout, which can then be averaged alone.
+
+In E[S_i·|Σ_n R_n - R_i|], the absolute value equals |Σ_{n≠i} R_n|. So rollout i can be averaged with the others held,
+and its sum of scores S_i has mean 0.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +28,10 @@ def without_what_vanishes_alone(monomial: Monomial, each_rollout: Randomness, co
 
 
 def _vanishes_alone(monomial: Monomial, each_rollout: Randomness, context: Context) -> bool:
-    """Whether its mean over one rollout, with the others held, is 0."""
+    """Whether its mean over one rollout, with the others held, is 0.
+
+    The rollout's number must differ from every other that is read. Otherwise E[S_i·R_n·|…|] would vanish at n = i too.
+    """
     name, there = each_rollout.source.name, context.given(monomial.region)
     numbers = monomial.rollouts(name)
     for number in numbers:

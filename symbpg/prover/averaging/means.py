@@ -1,4 +1,8 @@
-"""Expectations of polynomials."""
+"""Expectations of polynomials, from the largest independent unit down: prompts, then rollouts, then one episode.
+
+E[R_0·R_1] is averaged over rollout 0 and over rollout 1 with the start held, which gives V(s[0])². The start is
+averaged last, which gives Σ_x p0(x)·V(x)².
+"""
 
 from functools import reduce
 
@@ -85,10 +89,10 @@ def _over_episode(polynomial: Polynomial, path: Path, draw: Randomness, context:
 
 
 def _cut_off(monomial: Monomial, cut: str, context: Context) -> Monomial:
-    """With its endless sums of scores ending at the cut.
+    """With its endless sums of scores ending at the cut. A series has the limit of its partial sums' means.
 
-    The order and the stride of sums can matter if one index bounds another, or weights the terms. Those are not cut.
-    Nor are two of which one may stand inside the other, and so reach its limit first.
+    The order of the limits can matter if one index bounds another or weights the terms, or if one sum stands inside the
+    other. Those are not cut: Σ_t Σ_k (1[k = t] - 1[k = t + 1]) is 0, but with both sums cut at one time it is 1.
     """
     actions = [atom.action for atom in monomial.factors if is_policy_derivative(atom)]
     scored = {action.time for action in actions if isinstance(action, Read)}

@@ -1,4 +1,10 @@
-"""Whether monomials cancel: for each shape and each value of its parameters, the coefficients must sum to 0."""
+"""Whether monomials cancel: for each shape and each value of its parameters, the coefficients must sum to 0.
+
+    Σ_{t=0}^{T-1} f(t+1)  -  Σ_{k=1}^{T} f(k)
+
+Both monomials have the shape f(¶0). The first gives it the coefficient 1 where 0 ≤ ¶0 - 1 ≤ T - 1, and the second -1
+where 1 ≤ ¶0 ≤ T. These regions are cut into cells, and in each cell the coefficients sum to 0.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -21,7 +27,10 @@ PARAMETER = "¶"
 
 
 def leftovers(polynomial: Polynomial, context: Context) -> Polynomial:
-    """The polynomial without the sets of like monomials that cancel."""
+    """The polynomial without the sets of like monomials that cancel.
+
+    Endless sums must converge absolutely. Otherwise Σ_t f(t+1) - Σ_t f(t) would be -f(0) for every f, such as f = 1.
+    """
     if context.session.infinite and not all(converges(m, context) for m in polynomial if m.sums):
         raise UnsupportedError("an endless sum is not known to converge absolutely")
     groups = like_monomials(polynomial, context)

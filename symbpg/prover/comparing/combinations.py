@@ -1,7 +1,8 @@
 """Linear algebra on polynomials: weights, made of constants, that combine some into another.
 
-Each shape, cell and way of growing gives one linear equation. Gaussian elimination only guesses the weights, and the
-caller checks them. But a weight may divide only by what is never 0: γ·f = 0 does not give f = 0.
+The target γ·f - γ·g - h and the columns f - g and h give one equation for each of the shapes f, g and h. The solution
+is the weights γ and -1. In general each shape, cell and way of growing gives one equation. Elimination only guesses
+the weights, and the caller checks them.
 """
 
 from collections import defaultdict

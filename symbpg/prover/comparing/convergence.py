@@ -1,4 +1,8 @@
-"""The infinite horizon: sums are reordered only if they converge absolutely on every model."""
+"""The infinite horizon: sums are reordered only if they converge absolutely on every model.
+
+Σ_{t≥0} Σ_{k≥t} γ^k·r[k] runs over the cone 0 ≤ t ≤ k. Along every endless direction of that cone k grows, so γ^k falls
+and the sum converges. With γ^(k-t) it does not, since t and k can grow together.
+"""
 
 from collections.abc import Iterator
 
@@ -12,7 +16,10 @@ from symbpg.terms.regions import is_empty
 
 
 def converges(monomial: Monomial, context: Context) -> bool:
-    """Whether, along every endless direction of its region, it falls geometrically and all else is polynomial."""
+    """Whether, along every endless direction of its region, it falls geometrically and all else is polynomial.
+
+    No other power may grow, nor the argument of a function: Σ γ^t·2^t and Σ γ^t·f(t) may diverge.
+    """
 
     # Indices are named by their places, so that like sums are asked about once.
     places = {index: str(place) for place, index in enumerate(monomial.sums)}

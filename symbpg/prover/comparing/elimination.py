@@ -1,4 +1,8 @@
-"""Gaussian elimination over the rational functions of constants and indices."""
+"""Gaussian elimination over the rational functions of constants and indices.
+
+The row (1 - γ)·w = 1 gives w = 1/(1 - γ). That is returned only if γ < 1 is known, as with an infinite horizon.
+Otherwise the hypothesis (1 - γ)·f = 0 would give f = 0, which is false at γ = 1.
+"""
 
 from collections.abc import Sequence
 from typing import TypeAlias

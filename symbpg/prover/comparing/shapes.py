@@ -1,4 +1,8 @@
-"""A monomial's factors up to the names of its variables, with their index expressions taken out as parameters."""
+"""A monomial's factors up to the names of its variables, with their index expressions taken out as parameters.
+
+Σ_{x,y} p0(x)·Kᵗ(x, y)·f(y, t + 1) and Σ_{z,x} p0(z)·Kᵏ(z, x)·f(x, k) have one shape, with the parameters (t, t + 1)
+and (k, k). This is canonical labelling of a graph: the factors are listed greedily, keeping every listing that ties.
+"""
 
 from collections.abc import Hashable
 from typing import NamedTuple

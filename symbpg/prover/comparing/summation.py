@@ -1,4 +1,9 @@
-"""Sums of scalars over integer regions, in closed form."""
+"""Sums of scalars over integer regions, in closed form.
+
+Σ_k γ^k over t ≤ k ≤ T - 1 becomes (γ^T - γ^t)/(γ - 1), in the case t ≤ T - 1. An index with several limits is split by
+which of them is the tightest. Dividing by γ - 1 is safe: the sum is a polynomial in γ, so if it is 0 elsewhere it is 0
+at γ = 1.
+"""
 
 from collections.abc import Iterator
 from fractions import Fraction

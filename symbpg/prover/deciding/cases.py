@@ -1,4 +1,8 @@
-"""Deciding an identity: both sides are expanded, and their difference must settle to nothing."""
+"""Deciding an identity: both sides are expanded, and their difference must settle to nothing.
+
+A claim with where=Ne(k, t) has two cases, k < t and k > t. In each, the methods are tried from the cheapest on: the
+rules alone, the refinements, the policies' formulas, the hypotheses, and last the episodes that can happen.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Equations as facts: polynomials that are 0, with the pivots by which they are matched."""
+"""Equations as facts: polynomials that are 0, with the pivots by which they are matched.
+
+ForAll(x, Eq(f(x), 2·g(x))) becomes the fact f(?x) - 2·g(?x), with the pivots f(?x) and g(?x). A monomial that has
+either, at any state, calls for the instance at that state.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""What a proof knows before it starts."""
+"""What a proof knows before it starts.
+
+Given Eq(gamma, 1), Eq(mu, pi) and ForAll(x, Eq(b(x), V(x))), it puts 1 for γ, gives μ and π one name, and notes that b
+is to be replaced by V wherever it is met.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -59,7 +63,10 @@ def start(statement: Statement, budget: Budget) -> tuple[Session, list[Hypothesi
 
 
 def binary_rewards(statement: Statement) -> list[n.Term]:
-    """The terms that are 0 or 1 on every episode: by a hypothesis, or as events on a group's rollouts."""
+    """The terms that are 0 or 1 on every episode: by a hypothesis, or as events on a group's rollouts.
+
+    Under `over=` there are none: binary(G(0)) says nothing of an episode that joins the rewards of two others.
+    """
     parts = [part for term in statement.terms() for part in term.walk()]
     if any(isinstance(part, n.Redraw) for part in parts):
         return []
@@ -138,6 +145,7 @@ def _has_score(term: n.Term) -> bool:
 
 
 def _divides_by_random_weight(term: n.Term) -> bool:
+    """Whether it could cancel the numerator of a conditional mean, which `Guard.DOMINATED` needs to keep a term 0."""
     match term:
         case n.Draw():
             return bool(term.held) and not is_given_variables(term)

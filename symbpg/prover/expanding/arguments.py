@@ -1,4 +1,8 @@
-"""Terms as the arguments of atoms."""
+"""Terms as the arguments of atoms.
+
+In f(s[t], Min(k, t), r[0] + 1), the first becomes a `Read`, the second an index expression in each of two cases, and
+the third an atom that names the polynomial r[0] + 1.
+"""
 
 from collections.abc import Sequence
 

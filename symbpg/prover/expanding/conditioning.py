@@ -1,4 +1,8 @@
-"""Means, with what they are given: E[X | C] = E[X·1_C] / E[1_C]."""
+"""Means, with what they are given: E[X | C] = E[X·1_C] / E[1_C].
+
+E[r[t] | s[t]] draws a new episode, and becomes E′[r′[t]·1[s′[t] = s[t]]] / E′[1[s′[t] = s[t]]]. A history that is given
+needs no quotient, as the new episode just continues from it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

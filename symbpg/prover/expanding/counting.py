@@ -46,7 +46,7 @@ def over_counts(integrand: Callable[[Context], Polynomial], context: Context) ->
 
 
 def for_new_group(context: Context) -> Context:
-    """For another group."""
+    """Without the count of the current group, which says nothing of the one that a mean or a prompt brings in."""
     return context._replace(indices={name: value for name, value in context.indices.items() if name != COUNT.name})
 
 
@@ -77,7 +77,7 @@ def counted(term: n.Term, context: Context, numbers: frozenset[n.Term] = frozens
 
 
 def _is_a_rollout(index: n.Term, numbers: frozenset[n.Term], context: Context) -> bool:
-    """To leave out a number that no rollout has is to leave out none."""
+    """Σ_n 1[n ≠ i] is N - 1 only if i is the number of a rollout. At i = N it is N."""
     if index in numbers or not is_index(index):
         return index in numbers
     values = [value for _, value in time_of(index, context)]

@@ -1,4 +1,8 @@
-"""From a term without gradients to a polynomial that equals it wherever it is defined."""
+"""From a term without gradients to a polynomial that equals it wherever it is defined.
+
+Σ_{t<T} γ^t·(r[t] - c) becomes two monomials, γ^t·r[t] and -c·γ^t, each summed over the region 0 ≤ t ≤ T - 1. `expand`
+sends each kind of term to its module, and those get it as an argument in order to call back.
+"""
 
 from fractions import Fraction
 from typing import assert_never

@@ -1,6 +1,6 @@
 """Writing out the policies that have a formula, which holds only in states that are not terminal.
 
-For a softmax of logits h, the slope ∇π(u|x) becomes (1 - terminal(x))·π(u|x)·(∇h(u) - Σ_v π(v|x)·∇h(v)).
+For a softmax of logits h, the derivative ∇π(u|x) becomes (1 - terminal(x))·π(u|x)·(∇h(u) - Σ_v π(v|x)·∇h(v)).
 """
 
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ _UNIFORM = build.power(n.SumOver(n.POLICY_ACTION, n.ONE), -1)
 
 
 def written_out(atom: PolicyAtom, is_terminal: bool, context: Context, expand: Expand) -> Polynomial:
-    """A policy's probability or slope, in a state that is known to be terminal or known not to be."""
+    """A policy's probability or its derivative, in a state that is known to be terminal or known not to be."""
     policies = context.session.policies
     if is_terminal:
         return [] if atom.directions else expand(_UNIFORM, context)

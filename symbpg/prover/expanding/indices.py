@@ -1,4 +1,8 @@
-"""Index terms, and what depends on them, case by case: a `Min` or a `Max` of indices splits the region."""
+"""Index terms, and what depends on them, case by case.
+
+Min(t + 3, T) is t + 3 where T - t - 3 ≥ 0, and T elsewhere. Each function here returns such cases: a list of pairs of
+the constraints and the value.
+"""
 
 import itertools
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The model's quantities, arbitrary functions and the coordinates of θ."""
+"""The model's quantities, arbitrary functions and the coordinates of θ.
+
+Most are one atom each. reward(x, u) becomes Σ_{y,r} P(y, r|x, u)·r, and values are written out by `values`. A
+hypothesis that gives a quantity's value is used here, before an atom is made.
+"""
 
 import itertools
 from fractions import Fraction
@@ -58,6 +62,7 @@ def quantity(term: Leaf, context: Context, expand: Expand) -> Polynomial:
 
 
 def _rewards_follow_from_actions(context: Context) -> bool:
+    """`over=` may redraw a[t] and keep r[t], which is then not reward(s[t], a[t])."""
     return Restriction.REWARD_BY_ACTION in context.session.restrictions and context.session.episodes_are_possible
 
 

@@ -1,4 +1,8 @@
-"""Sums, products and maxima over a range of indices."""
+"""Sums, products and maxima over a range of indices.
+
+Sum(X, (k, t, T - 1)) gives each monomial of X a new index k, with the constraints k - t ≥ 0 and T - 1 - k ≥ 0. A range
+of a few terms, such as (k, t, t + 1), is written out.
+"""
 
 from symbpg.errors import UnsupportedError
 from symbpg.prover.expanding.arguments import argument
@@ -41,6 +45,7 @@ def _bound(term: n.RangeBinder, low: Affine, high: Affine, context: Context, exp
     bounds = [time - low] if high == FOREVER else [time - low, high - time]
     if context.excludes(bounds):
         return constant(isinstance(term, n.Product))
+    # An empty sum evaluates nothing: Sum(1/c, (k, 1, T - 1)) does not say that c ≠ 0 at T = 1.
     certain = context.certain and (high == FOREVER or context.implies(high - low))
     inside = context.given(bounds)._replace(indices={**context.indices, term.variable.name: time}, certain=certain)
     if isinstance(term, n.Sum):

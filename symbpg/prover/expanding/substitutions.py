@@ -1,4 +1,8 @@
-"""Hypotheses that give one quantity its value, such as f(k, x) = V(k, x) or r[t] = c, are used as it is met."""
+"""Hypotheses that give one quantity its value are used as that quantity is met.
+
+Given ForAll((k, x), Eq(f(k, x), V(k, x))), the term f(t, s[t]) is expanded as V(t, s[t]). But f(T, s[T]) stays, since k
+runs only to T - 1.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -31,7 +31,11 @@ def towered(body: n.Term, outer: n.Expect) -> n.Term:
 
 
 def _is_finer(inner: n.Expect, outer: n.Expect) -> bool:
-    """Whether it draws alike, and is given all that the outer one is. A mean of the group would read another's."""
+    """Whether it draws alike, and is given all that the outer one is.
+
+    E[E[X | G] | s[1]] is not E[X | s[1]], and nor is E[E_μ[X | G]] the mean of X under π. Plain variables are left to
+    the rules for weights, which do more.
+    """
     first, second = inner.law, outer.law
     if not isinstance(first, n.Draw) or not isinstance(second, n.Draw) or first.policy != second.policy:
         return False

@@ -1,4 +1,9 @@
-"""V, Q, the stationary distribution and the relative values, from their definitions, and their derivatives."""
+"""V, Q, the stationary distribution and the relative values, from their definitions, and their derivatives.
+
+    V(t, x) = Σ_{k≥t} γ^(k-t) Σ_{z,v} Kᵏ⁻ᵗ(x, z)·π(v|z)·reward(z, v)
+
+Its derivative follows by the product rule, with ∇Kⁿ = Σ_{j<n} Kʲ·∇K·Kⁿ⁻ʲ⁻¹, ∇d = d·∇K·D and ∇D = D·∇K·D - 1·d·∇K·D².
+"""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias

@@ -1,4 +1,7 @@
-"""Binomial coefficients, and powers of a pass rate."""
+"""Binomial coefficients, and powers of a pass rate.
+
+C(N, 2) becomes the scalar N·(N - 1)/2. C(N, k) stays an atom, in the region 0 ≤ k ≤ N.
+"""
 
 from fractions import Fraction
 from math import comb, factorial

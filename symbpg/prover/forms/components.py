@@ -1,4 +1,7 @@
-"""A monomial as a product of independent sums."""
+"""A monomial as a product of independent sums.
+
+c·Σ_{x,y,u} p0(x)·f(x)·π(u|y) has the outside c, and the two parts Σ_x p0(x)·f(x) and Σ_{y,u} π(u|y).
+"""
 
 from collections.abc import Hashable, Iterable, Iterator
 

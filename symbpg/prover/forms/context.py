@@ -107,6 +107,7 @@ class Session:
     fixed: Mapping[str, Affine] = field(default_factory=dict)
     """The indices that the claim fixes at a number."""
     step_weights: dict[StepWeight, None] = field(default_factory=dict)
+    """Those that a product has given a kernel. `fold_step` looks for single steps with these weights."""
     definitions: list[Definition] = field(default_factory=list)
     arguments: dict[Hashable, tuple[Polynomial, Context]] = field(default_factory=dict)
     """The arguments of the nonlinear functions that have been met."""
@@ -217,7 +218,7 @@ class Context(NamedTuple):
         return copy._replace(variables=frozenset(variables.values()), sums=tuple(sums.values()))
 
     def tidy(self, monomial: Monomial) -> Polynomial:
-        """The monomial without the sums that an equation settles, or nothing if it is evidently 0."""
+        """Σ_k over k = t + 1 is its one term. A monomial whose region is empty is dropped."""
         for index in monomial.sums:
             for bound in monomial.region:
                 if bound.coefficient(index) == 1 and -bound in monomial.region:

@@ -1,4 +1,9 @@
-"""Polynomials as functions: what they read, and their value at other arguments."""
+"""Polynomials as functions: what they read, and their value at other arguments.
+
+The π(a[t]|s[t]) + c under a logarithm becomes the definition D(x, u) = π(u|x) + c, at the arguments (s[t], a[t]). A
+mean can then treat it as any function of that step. A body that reads many steps, as Σ_{k≥t} r[k] does, gets a *window*
+as its last argument: the stretch of the episode from s[t] on.
+"""
 
 from collections.abc import Iterable
 

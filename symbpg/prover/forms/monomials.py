@@ -1,4 +1,8 @@
-"""Monomials: sums, over an integer region and over states and actions, of one product."""
+"""Monomials: sums, over an integer region and over states and actions, of one product.
+
+2·Σ_{t=0}^{T-1} γ^t·Σ_x p0(x)·f(x, t) has the coefficient 2, the scalars {γ: t}, the factors p0(x) and f(x, t), the
+variable x, the sum t, and the region {t ≥ 0, T - 1 - t ≥ 0}.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The names of a claim's policies, and the formulas that are known for them."""
+"""The names of a claim's policies, and the formulas that are known for them.
+
+Given Eq(pi, softmax(h)), both get the name of π, and the formula is kept to be written out if the rules need it.
+"""
 
 from collections.abc import Iterable
 
@@ -13,7 +16,10 @@ from symbpg.terms.substitution import substitute
 
 
 class Policies:
-    """Equal policies share a name. If they are equal at the present θ only, their derivatives do not."""
+    """Equal policies share a name.
+
+    If they are equal at the present θ only, their derivatives do not. Otherwise μ = π would give ∇π = ∇μ = 0.
+    """
 
     def __init__(self, hypotheses: Iterable[Hypothesis], constants: Constants) -> None:
         self._constants = constants
@@ -23,7 +29,7 @@ class Policies:
         self.formulas: dict[PolicyName, n.Policy] = {}
         """What each is, in a state that is not terminal."""
         self.differentiable: dict[PolicyName, n.Policy] = {}
-        """The same, where that holds for every θ."""
+        """The formulas that hold for every θ, and so give the policy's derivatives too."""
         self.absorbed = {hypothesis for hypothesis in hypotheses if self._assume(hypothesis)}
         """The hypotheses that say no more than this does."""
 
@@ -80,7 +86,7 @@ def _reads(formula: n.Policy, policy: n.Policy) -> bool:
 def is_smooth(term: n.Term) -> bool:
     """Whether, if it is defined for every θ, `grad` gives its true derivative for every θ.
 
-    (g³)^(1/3) = g for g >= 0 has a slope at g = 0 that the rule for powers does not give.
+    (g³)^(1/3) = g for g >= 0 has a derivative at g = 0 that the rule for powers does not give.
     """
     return not any(map(_is_rough, term.walk()))
 

@@ -1,4 +1,9 @@
-"""Exact arithmetic on the scalars of monomials, as rational functions of the constants and the indices."""
+"""Exact arithmetic on the scalars of monomials, as rational functions of the constants and the indices.
+
+γ^(t+1) - γ·γ^t + (γλ)^t·t - γ^t·λ^t·t is sorted by how each term grows with t: by the factor γ, or by γλ. Different
+rates of growth are linearly independent, so the sum is 0 just if the rational function beside each is. FLINT tests
+that.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable

@@ -1,4 +1,8 @@
-"""Logarithms and exponentials. A product with a logarithm is nonzero, so log |·| splits over its factors."""
+"""Logarithms and exponentials.
+
+log(4·π(u|x)/μ(u|x)) becomes 2·log 2 + log π(u|x) - log μ(u|x). The atoms are logarithms of absolute values, so no sign
+need be known: log(c·d) = log |c| + log |d| wherever the left side is defined.
+"""
 
 from fractions import Fraction
 

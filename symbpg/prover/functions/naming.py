@@ -1,4 +1,8 @@
-"""Names for polynomials, so that they can be the arguments of functions. Equal polynomials get one name."""
+"""Names for polynomials, so that they can be the arguments of functions. Equal polynomials get one name.
+
+For log(2·f(x) + 2·g(x)), `factorised` gives 2·D(x) with the new definition D = f + g. When log(g(y) + f(y)) is met
+later, D is tried at y, the two are proved equal, and the same name is used.
+"""
 
 import itertools
 import math

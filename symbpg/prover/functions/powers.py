@@ -1,4 +1,8 @@
-"""Quotients, roots, and powers with an index in the exponent."""
+"""Quotients, roots, and powers with an index in the exponent.
+
+The base is first written as one product. So 1/(2·f + 2·g) becomes D⁻¹/2 with D = f + g, and √(12·π(u|x)) becomes
+2·√3·√π(u|x).
+"""
 
 from fractions import Fraction
 

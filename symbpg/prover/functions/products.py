@@ -1,4 +1,8 @@
-"""Products over a range of indices. A mean can take one apart if its factors each read one step."""
+"""Products over a range of indices. A mean can take one apart if its factors each read one step.
+
+Π_{k=0}^{t} π(a[k]|s[k])/μ(a[k]|s[k]) becomes two `ProductAtom`s over the span from 0 to t + 1. A mean under μ
+multiplies them into its kernel's step weight, which μ·π/μ turns into π.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +33,7 @@ def product(body: Polynomial, index: str, low: Affine, high: Affine, context: Co
         return None
     result: Polynomial | None
     if _is_running(case, index) and context.session.episodes_are_possible:
-        # Terminal states absorb, so the last factor settles the product.
+        # Terminal states absorb, so the last factor settles the product. Under `over=` an episode may leave one again.
         result = [monomial.reindexed({index: high}) for monomial in case]
     else:
         result = _product(factorised(case, inside) if case else None, index, low, high, context)

@@ -1,4 +1,8 @@
-"""Indicators of the sign of a polynomial, and the minima and maxima that are written with them."""
+"""Indicators of the sign of a polynomial, and the minima and maxima that are written with them.
+
+min(ρ·A, A) is A + (ρ - 1)·A·1[(ρ - 1)·A < 0]. The gap is factorised, and the indicator is written with those of ρ - 1 >
+0 and A > 0. So two ways to write PPO's clip get one normal form.
+"""
 
 from collections.abc import Set
 from functools import reduce

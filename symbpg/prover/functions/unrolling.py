@@ -1,4 +1,7 @@
-"""Sums with numbers for limits, written out, as a claim about a group of 8 or 64 needs."""
+"""Sums with numbers for limits, written out, as a claim about a group of 8 or 64 needs.
+
+With N = 3, Σ_k C(3, k)·pᵏ·q³⁻ᵏ·√k becomes 3·p·q² + 3·√2·p²·q + √3·p³.
+"""
 
 from fractions import Fraction
 

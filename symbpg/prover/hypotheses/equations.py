@@ -1,4 +1,7 @@
-"""The equations that a proof may use: hypotheses, their derivatives, and lemmas."""
+"""The equations that a proof may use: hypotheses, their derivatives, and lemmas.
+
+The lemma "f(x) = 0, where c > 0" becomes the hypothesis that 1[c > 0]·f(x) = 0 for all x.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -35,7 +38,10 @@ def in_any_direction(hypothesis: Hypothesis) -> Hypothesis:
 
 
 def can_differentiate(hypothesis: Hypothesis) -> bool:
-    """Which episodes can happen does not change with θ, so what holds on each may be differentiated too."""
+    """A critic that is exact at one θ need not have ∇v = ∇V, so the hypothesis must hold for every θ.
+
+    Which episodes can happen does not change with θ, so what holds on each of them may be differentiated too.
+    """
     return hypothesis.every_theta and all(map(is_smooth, hypothesis.condition.children))
 
 
@@ -87,7 +93,11 @@ def has_distributions(lemma: Statement, claim: Statement) -> bool:
 
 
 def _as_hypothesis(lemma: Statement, claim: Statement, constants: Constants) -> Hypothesis | None:
-    """The lemma, times the indicators of its conditions. The claim must assume all else that the lemma does."""
+    """The lemma, times the indicators of its conditions. The claim must assume all else that the lemma does.
+
+    With T = ∞ a visitation sums to 1, and with one start state Var(V(s[0])) = 0. Neither may serve in a claim about
+    more.
+    """
     own, scope = lemma.scope, claim.scope
     if lemma.relation != "==" or own.infinite != scope.infinite or own.tabular > scope.tabular:
         return None

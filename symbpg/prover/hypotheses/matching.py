@@ -129,7 +129,7 @@ def matches(pivot: Monomial, wanted: Binding, target: Monomial, context: Context
         if cofactor is not None and not context.excludes(cofactor.region):
             if any(map(may_shield, pivot.factors)):
                 cofactor = cofactor.wholly_sealed(context.session.nonzero)
-            # The probability of what is given may cancel only beside its own numerator.
+            # Pr(C) may cancel only beside its own numerator, which the instance replaces.
             yield binding, cofactor.sealed(lambda atom: atom.guard is Guard.DOMINATED)
 
 

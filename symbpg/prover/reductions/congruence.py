@@ -1,4 +1,7 @@
-"""Equal bodies give equal means, sums and maxima."""
+"""Equal bodies give equal means, sums and maxima.
+
+Σ_t E[X_t] = Σ_k E[Y_k] follows from E[X_t] = E[Y_t] at a free t, and that from X_t = Y_t on every episode.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,7 +29,7 @@ def bodies(statement: Statement, constants: Constants) -> Statement | None:
     lhs, rhs = statement.lhs, statement.rhs
     if (mean := next(_means(n.Add((lhs, rhs))), None)) is None:
         return None
-    # The bodies read a new episode, which can happen, but of which the conditions say nothing.
+    # The bodies read a new episode. That r[0] = 0 on the claim's own does not give E[r[0]] = 0.
     kept = (
         h for h in scope.hypotheses if not isinstance(h, Hypothesis) or h.every_episode or not h.condition.is_random
     )
@@ -37,7 +40,7 @@ def bodies(statement: Statement, constants: Constants) -> Statement | None:
 
 
 def _with_factors_inside(side: n.Term, constants: Constants) -> n.Term:
-    """c·Σ X = Σ c·X, and c·max X = max c·X if c is not negative."""
+    """c·Σ X = Σ c·X, and c·max X = max c·X if c is not negative: -max X is not max -X."""
     factors = side.factors if isinstance(side, n.Mul) else ()
     for kind in (n.Greatest | n.GreatestOver, n.SumOver | n.Sum):
         for position, binder in enumerate(factors):

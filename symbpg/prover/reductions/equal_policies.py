@@ -1,4 +1,8 @@
-"""Policies whose formulas are equal are one policy, as two softmaxes are whose logits differ by a constant."""
+"""Policies whose formulas are equal are one policy.
+
+For a claim about softmax(h) and softmax(h + c), the premise is that their entries are equal. Once that is proved, the
+claim is tried with the first in place of the second.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -19,7 +23,7 @@ class PolicyPair(NamedTuple):
 
 
 def pairs_that_may_be_equal(statement: Statement) -> Iterator[PolicyPair]:
-    """Each premise assumes only what holds for every θ, so that the policies have equal derivatives too."""
+    """Each premise assumes only what holds for every θ. Policies that cross at one θ need not have one gradient."""
     u, x = n.ActionVariable("u°°"), n.StateVariable("x°°")
     lasting = tuple(h for h in statement.scope.hypotheses if not isinstance(h, Hypothesis) or _is_lasting(h))
     scope = replace(statement.scope, variables=(*statement.scope.variables, u, x), hypotheses=lasting)

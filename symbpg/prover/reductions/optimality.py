@@ -1,4 +1,8 @@
-"""Bellman's optimality equation has one solution: by contraction with an infinite horizon, and else by induction."""
+"""Bellman's optimality equation has one solution: by contraction with an infinite horizon, and else by induction.
+
+For a claim with V* and a hypothesis about v, the premise is v(x) = max_u (reward(x, u) + γ·Σ_y P(y|x, u)·v(y)) in every
+state. Once that is proved, v = V* becomes a hypothesis.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

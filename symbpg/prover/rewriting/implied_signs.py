@@ -1,4 +1,7 @@
-"""What the sign of one polynomial says of another's: π > 2μ gives π > μ."""
+"""What the sign of one polynomial says of another's.
+
+π - μ is (π - 2μ) + μ, and μ is positive. So π > 2μ gives π > μ, and 1[π > 2μ]·1[π > μ] is 1[π > 2μ].
+"""
 
 import itertools
 from collections.abc import Hashable

@@ -1,4 +1,8 @@
-"""Deciding whether a polynomial is 0: compare, and while something is left over, look closer at that."""
+"""Deciding whether a polynomial is 0: compare, and while something is left over, look closer at that.
+
+With D = f + g, the monomials of f/D + g/D - 1 have three shapes, and none cancels. `clear_divisors` multiplies through
+by D and writes it out, which leaves f + g - f - g.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,7 +37,7 @@ def settle(polynomial: Polynomial, context: Context, *refinements: Refinement) -
 
 
 def clear_divisors(polynomial: Polynomial, context: Context) -> Polynomial | None:
-    """Multiplies through by a divisor that the claim evaluates at each of its points. Only for the claim itself."""
+    """Multiplies through by a divisor that the claim always evaluates. Another may be 0: D·X = 0 does not give X = 0."""
     for monomial in polynomial:
         for atom, exponent in monomial.factors.items():
             is_divisor = exponent < 0 and isinstance(atom, DefinedAtom)

@@ -1,4 +1,8 @@
-"""Applying the rules until none applies."""
+"""Applying the rules until none applies.
+
+Σ_{x,y} p0(x)·K⁰(x, y) goes by `empty_kernel` to Σ_{x,y} p0(x)·1[x = y], by `substitute_equals` to Σ_x p0(x), and by
+`total_probability` to 1. The first rule in `RULES` that applies is always the one used.
+"""
 
 from collections import Counter
 from dataclasses import replace
@@ -82,7 +86,7 @@ def _kinds(monomial: Monomial) -> Counter[type[Atom]]:
 
 
 def _has_terms(part: Monomial, context: Context) -> bool:
-    """An empty sum evaluates nothing, so a divisor within it could be 0."""
+    """Σ_{k=1}^{T-1} 1/D with D = Σ_{k=1}^{T-1} 1 is 0 at T = 1, and not D/D: an empty sum evaluates no divisor."""
     if len(part.sums) != 1:
         return not part.sums
     lows, highs = limits(part, part.sums[0])

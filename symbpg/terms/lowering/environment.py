@@ -1,4 +1,4 @@
-"""Where in a claim a part stands: what is bound there, and how its sort and its indices are checked."""
+"""What is known at one place in a claim: the bound variables, the policy that acts, and the direction."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping

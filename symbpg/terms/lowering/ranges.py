@@ -1,4 +1,8 @@
-"""Keeping indices inside the episode and the group."""
+"""Keeping indices inside the episode and the group.
+
+With a free t, r[t + 1] narrows the claim to t ≤ T - 2. In Sum(r[t + 1], (t, 0, T - 1)) the index is bound, so there is
+nothing to narrow, and the claim is refused.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Reading `where`."""
+"""Sorts `where` into the horizon, restrictions, equal policies, and relations with their quantifiers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
