@@ -22,8 +22,10 @@ from symbpg.exact.scalars.balls import precision
 from symbpg.exact.scalars.conversion import to_sympy
 from symbpg.exact.scalars.floats import to_float
 from symbpg.exact.scalars.signs import UnsettledError, sign
+from symbpg.exact.sweeping.sweep import plan
 from symbpg.exact.world import FunctionPoint, World
 from symbpg.terms import nodes as n
+from symbpg.terms.build import number
 from symbpg.terms.derivative import differentiate
 from symbpg.terms.statement import Relation, Statement
 
@@ -163,6 +165,15 @@ def terms_read(statement: Statement) -> tuple[n.Term, ...]:
     return (*prepared(statement).parts, *tested_terms(statement))
 
 
+@lru_cache(maxsize=256)
+def _mean_of_difference(lhs: n.Term, rhs: n.Term) -> n.Expect | None:
+    """None unless both can be swept. Otherwise the episodes of one would be listed for the sake of the other."""
+    if not (isinstance(lhs, n.Expect) and isinstance(rhs, n.Expect) and lhs.law == rhs.law == n.Draw(lhs.policy)):
+        return None
+    mean = n.Expect(n.Add((lhs.body, n.Mul((number(-1), rhs.body)))), lhs.law)
+    return None if mean.draws_group or mean.draws_batch or plan(mean.body, False) is None else mean
+
+
 class Comparer:
     """Walks the scope on a world of any scalars. `conditions` and `sides` are read at the place last yielded."""
 
@@ -180,6 +191,13 @@ class Comparer:
 
     def sides(self) -> tuple[Scalar, Scalar]:
         return self.evaluator.value(self.parts[0]), self.evaluator.value(self.parts[1])
+
+    def gap(self) -> Scalar:
+        """Left minus right. Two means over one law are swept together, so that what they share is computed once."""
+        if self.evaluator.world.horizon is not None and (joined := _mean_of_difference(*self.parts[:2])):
+            return self.evaluator.value(joined)
+        lhs, rhs = self.sides()
+        return lhs - rhs
 
     def places(self) -> Iterator[tuple[dict[str, int], tuple[Episode, ...]]]:
         return iter(self._places)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,14 @@ from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 if TYPE_CHECKING:
     from symbpg.models.mdp import MDP
 
+_KEYWORDS = ("gamma", "theta", "horizon", "policy", "start", "group_size", "batch_size")
+_SYNONYMS = {
+    **dict.fromkeys(("discount", "γ"), "gamma"),
+    **dict.fromkeys(("lambda", "lambda_", "lamda", "lmbda", "λ"), "lam"),
+    "θ": "theta",
+}
+_SIMILAR = 0.8
+
 
 @dataclass(frozen=True)
 class Bindings:
@@ -39,6 +48,18 @@ class Bindings:
     batch_size: int | None = None
     substituted: frozenset[str] = frozenset()
     """The symbols that are gone from the model's entries, and so cannot be bound again."""
+
+
+def misspells(written: str, name: str) -> bool:
+    """gama misspells gamma. But gamma2 and gamma_bar, which add to the name, are others, as are eta and beta."""
+    is_other = name in written or written[:1] != name[:1] or any(map(str.isdigit, written + name))
+    return not is_other and SequenceMatcher(None, written, name).ratio() >= _SIMILAR
+
+
+def meant_keyword(written: str) -> str | None:
+    """The keyword of `bind` that it misspells, or is another word for."""
+    slips = (name for name in _KEYWORDS if written != "state" and misspells(written, name))
+    return _SYNONYMS.get(written) or next(slips, None)
 
 
 def read_horizon(horizon: Any) -> Any:

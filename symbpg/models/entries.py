@@ -21,6 +21,8 @@ SIMPLE_DENOMINATOR = 10_000
 
 def read_entry(value: Any, place: str) -> sympy.Expr:
     """A float, also inside an expression, is read as the simple fraction that it rounds from."""
+    if type(value) in (int, Fraction):
+        return sympy.Rational.from_coprime_ints(value.numerator, value.denominator)
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, FLOATS):
@@ -39,6 +41,8 @@ def read_entry(value: Any, place: str) -> sympy.Expr:
 
 
 def _read_expression(value: sympy.Expr, place: str) -> sympy.Expr:
+    if type(value) is sympy.Symbol and value not in (notation.T, notation.N, notation.M):
+        return value
     if value.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo, sympy.I) or (value.is_number and value.is_real is False):
         raise ModelError(f"{place} is {value}: it must be real and finite")
     for part in sympy.preorder_traversal(value):
@@ -81,9 +85,9 @@ def read_distribution(row: Sequence[Any] | Mapping[Any, Any], place: str) -> dic
     given = {key: value for key, value in _items(row) if not (type(value) in (int, float) and value == 0)}
     exact = {key: read_entry(value, f"{place}[{key}]") for key, value in given.items()}
     for key, probability in exact.items():
-        if probability.is_negative:
+        if known_sign(probability) == -1:
             raise ModelError(f"{place}[{key}] is {given[key]}: a probability cannot be negative")
-    exact = {key: probability for key, probability in exact.items() if probability != 0}
+    exact = {key: probability for key, probability in exact.items() if probability is not sympy.S.Zero}
     total = _total(list(exact.values()))
     if total == 1 or (not total.is_Rational and (sympy.cancel(total) == 1 or sympy.simplify(total) == 1)):
         return exact
@@ -92,6 +96,17 @@ def read_distribution(row: Sequence[Any] | Mapping[Any, Any], place: str) -> dic
         return _mend_rounding({key: Fraction(float(given[key])) for key in exact}, tolerance)
     shown = float(total) if tolerance and total.is_Rational else total
     raise ModelError(f"{place} sums to {shown}: probabilities must sum to 1")
+
+
+def known_sign(entry: sympy.Expr) -> int | None:
+    """-1 if it is negative, 0 if it is otherwise never positive, and 1 for a positive rational."""
+    if entry.is_Rational:
+        return (entry.p > 0) - (entry.p < 0)  # type: ignore[no-any-return]
+    # SymPy takes a millisecond to find that it cannot tell the sign of 1 - p.
+    terms = (term.as_coeff_Mul()[1] for term in sympy.Add.make_args(entry))
+    if all(term == 1 or (term.is_Symbol and len(term.assumptions0) == 1) for term in terms):
+        return None
+    return -1 if entry.is_negative else 0 if entry.is_positive is False else None
 
 
 def _total(entries: list[sympy.Expr]) -> sympy.Expr:

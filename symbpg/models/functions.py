@@ -5,14 +5,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from traceback import format_exception_only
 from typing import Any
 
 import numpy as np
 import sympy
 
 from symbpg.errors import ModelError, UndefinedError
+from symbpg.models.callables import FAILURES, formula, symbols_in
 from symbpg.models.entries import is_list, read_entry
-from symbpg.models.unknowns import call_without_tests
+
+_ADVICE = (
+    "It is given an argument which has symbols, so it must be a formula of arithmetic and SymPy's functions: "
+    "bind the symbols, or write its cases with Min, Max or Abs"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +60,13 @@ class BoundFunction:
     def _look_up(self, arguments: tuple[Any, ...]) -> Any:
         definition = self.definition
         if callable(definition):
+            has_symbols = bool(symbols_in(arguments))
             try:
-                return call_without_tests(definition, arguments)
-            except (TypeError, LookupError, ArithmeticError, ValueError, AttributeError) as error:
-                place = self._place(arguments)
-                raise ModelError(f"{place} failed in the function bound to {self.name}: {error!r}") from error
+                return formula(definition, arguments) if has_symbols else definition(*arguments)
+            except FAILURES as error:
+                cause = format_exception_only(error)[-1].strip()
+                failure = f"{self._place(arguments)} failed in the function bound to {self.name}: {cause}"
+                raise ModelError(f"{failure}. {_ADVICE}" if has_symbols else failure) from error
         # A function of one history may be keyed by the history itself.
         is_history = len(arguments) == 1 and isinstance(arguments[0], tuple)
         for key in (arguments, *(arguments if is_history else ())):

@@ -13,7 +13,14 @@ import sympy
 
 from symbpg import notation
 from symbpg.errors import ModelError
-from symbpg.models.bindings import Bindings, check_symbols, read_bindings, read_horizon, read_unit_constant
+from symbpg.models.bindings import (
+    Bindings,
+    check_symbols,
+    meant_keyword,
+    read_bindings,
+    read_horizon,
+    read_unit_constant,
+)
 from symbpg.models.dynamics import Outcomes, read_outcomes, read_start, read_tables, read_terminal
 from symbpg.models.entries import read_list, symbols_of
 from symbpg.models.environments import read_environment
@@ -257,6 +264,11 @@ class MDP:
             raise ModelError(
                 f"bind cannot change a model's {key}: make a new MDP. "
                 f"For your own function of that name, write bind({{Function({key!r}): ...}})"
+            )
+        if meant := meant_keyword(key):
+            raise ModelError(
+                f"bind has no keyword {key}: write {meant}=. "
+                f"For your own constant or function of that name, write bind({{Symbol({key!r}): ...}}) or Function"
             )
         return notation.p0 if key in ("start", "p0") else _NOTATION_NAMES.get(key, key)
 

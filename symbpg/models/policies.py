@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from symbpg.errors import ModelError
-from symbpg.models.entries import is_list, read_distribution, read_entry, read_list, symbols_of
+from symbpg.models.entries import is_list, known_sign, read_distribution, read_entry, read_list, symbols_of
 
 Table = tuple[tuple[sympy.Expr, ...], ...]
 
@@ -105,7 +105,7 @@ def _read_logits(row: Any, place: str, actions: int) -> tuple[sympy.Expr, ...]:
 def _read_probabilities(row: Any, place: str, actions: int) -> tuple[sympy.Expr, ...]:
     probabilities = read_distribution(read_list(row, place, actions, "action"), place)
     for u in range(actions):
-        if u not in probabilities or probabilities[u].is_positive is False:
+        if u not in probabilities or known_sign(probabilities[u]) == 0:
             shown = probabilities.get(u, 0)
             raise ModelError(f"{place}[{u}] is {shown}: a policy must give every action a positive probability")
     return tuple(probabilities.values())

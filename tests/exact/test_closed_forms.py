@@ -5,7 +5,7 @@ import pytest
 import sympy
 from scipy.special import expit
 
-from symbpg import MDP, Softmax, evaluate
+from symbpg import MDP, Softmax, check, evaluate
 from symbpg.errors import LimitError, ModelError, UndefinedError
 from symbpg.models import bandit, random_mdp
 from symbpg.notation import *
@@ -118,3 +118,25 @@ def test_what_has_no_closed_form(expression, model, error, words):
 def test_floats_need_a_value_for_each_symbol():
     with pytest.raises(ModelError, match="p has no value"):
         evaluate(J, on=coin(gamma=1), exact=False)
+
+
+def test_long_closed_forms_meet_in_the_middle():
+    model = random_mdp(3, 3, horizon=7, gamma=Rational(9, 10))
+    point = {parameter: Rational(1, 3 + place) for place, parameter in enumerate(model.parameters)}
+    assert sympy.sympify(evaluate(J, on=model)).xreplace(point) == evaluate(J, on=model.bind(point), exact=True)
+
+
+def test_two_long_means_that_differ_only_by_a_first_step_are_not_proved_equal():
+    """The last term is 0 at the simplest policies, and leaves the later steps of both sweeps alike."""
+    model = random_mdp(3, 3, horizon=7, gamma=Rational(9, 10))
+    update = Sum(gamma**t * score(t) * G(t), (t, 0, T - 1))
+    rare = indicator(Eq(pi(0, s[0]), Rational(17, 101))) * score(0) * r[1]
+    assert check(grad(J), E(update), on=model, method="summation").status == "proved"
+    assert check(grad(J), E(update + rare), on=model, method="summation").status != "proved"
+
+
+def test_an_endless_sum_of_conditional_probabilities():
+    # From state 0 the chain alternates, so it is in state 1 at the odd times.
+    model = MDP([[[0, 1]], [[1, 0]]], [[0], [0]], start=[0.5, 0.5], horizon=oo)
+    visits = Sum(gamma**k * Pr(Eq(s[k], 1), given=Eq(s[0], 0)), (k, 0, oo))
+    assert evaluate(visits, on=model) == gamma / (1 - gamma**2)

@@ -41,3 +41,22 @@ def test_a_symbol_of_the_same_name_can_still_be_bound():
     model = bandit([Symbol("horizon"), 0], policy=[[HALF, HALF]]).bind(horizon=6)
     assert (model.horizon, evaluate(J, on=model)) == (1, 3)
     assert evaluate(Symbol("start"), on=LINE.bind({Symbol("start"): 7})) == 7
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"), [("gama", "gamma"), ("horizn", "horizon"), ("discount", "gamma"), ("lamda", "lam")]
+)
+def test_a_misspelt_keyword_is_refused(slip, meant):
+    with pytest.raises(ModelError, match=f"write {meant}="):
+        bandit([1, 0]).bind(**{slip: 1})
+
+
+def test_names_near_a_keyword_can_be_the_users_own():
+    names = ["gamma2", "gamma_bar", "beta", "zeta", "eta", "state"]
+    model = bandit([1, 0]).bind({Symbol("gama"): 1}, **dict.fromkeys(names, 1))
+    assert evaluate(sum(map(Symbol, [*names, "gama"])), on=model) == 7
+
+
+def test_a_misspelt_constant_is_refused_where_the_right_one_is_read():
+    with pytest.raises(ModelError, match="alpah a value, which nothing reads, and none to alpha"):
+        evaluate(Symbol("alpha") * J, on=bandit([1, 0]).bind(alpah=2))

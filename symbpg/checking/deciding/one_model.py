@@ -8,14 +8,17 @@ from itertools import islice, product
 from typing import Any
 
 import sympy
+from flint import fmpq
 
 from symbpg.checking.deciding import all_models
 from symbpg.checking.deciding.instances import Instances
 from symbpg.checking.question import Decision, Method, Question, remark
-from symbpg.errors import LimitError, NotationError, RangeError, UnsupportedError
-from symbpg.exact.models.faces import Face
+from symbpg.counterexamples.closed_forms import failing_faces
+from symbpg.errors import LimitError, ModelError, NotationError, RangeError, UnsupportedError
+from symbpg.exact.models.faces import Face, with_zero
 from symbpg.exact.models.fit import check_fits, with_idle_group_size
 from symbpg.exact.models.on_model import Argument
+from symbpg.exact.world import World
 from symbpg.models import MDP
 from symbpg.notation import Eq, ForAll, M, N, Policy, T, gamma, u, x
 from symbpg.notation.printing import source
@@ -34,10 +37,47 @@ SIZES_TRIED = 3
 LARGEST_GROUP = 1000
 MOST_MOVES_SUMMED_FIRST = 10_000
 MOST_SYMBOLS_SUMMED_FIRST = 12
+MOST_VANISHING_PROBABILITIES = 6
 
 
 def decide(question: Question, model: MDP, method: Method | None) -> Decision:
     _check_fits(question, model)
+    try:
+        return _decide(question, model, method)
+    except _BrokenHypothesisError:
+        if decision := _where_a_probability_vanishes(question, model, method):
+            return decision
+        raise
+
+
+class _BrokenHypothesisError(RangeError):
+    """The model breaks a hypothesis wherever its symbolic probabilities are positive."""
+
+
+def _where_a_probability_vanishes(question: Question, model: MDP, method: Method | None) -> Decision | None:
+    """A reward of 2 with probability q breaks binary(r[0]), but not at q = 0. None if no such value helps."""
+    moves = (outcome.probability for laws in model.outcomes for law in laws for outcome in law)
+    probabilities = list(dict.fromkeys(p for p in (*model.start, *moves) if p.free_symbols))
+    subject = _instances(question, model).subject
+    zeros = [with_zero({}, probability, subject) for probability in probabilities]
+    if None in zeros or len(zeros) > MOST_VANISHING_PROBABILITIES:
+        return _undecided(
+            "summation", "Its hypotheses fail unless a symbolic probability is 0: bind values that meet them."
+        )
+    decisions = {}
+    for values in filter(None, zeros):
+        with suppress(_BrokenHypothesisError, ModelError):
+            narrowed = model.bind(values)
+            ((symbol, value),) = values.items()
+            decisions[f"{symbol} = {value}"] = decide(question.but(on=narrowed), narrowed, method)
+    if not decisions:
+        return None
+    worst = min(decisions.values(), key=lambda each: ("refuted", "undecided", "proved").index(each.status))
+    where = remark(f"On this model, its hypotheses need {' or '.join(decisions)}.")
+    return replace(worst, notes=lambda: (*where(), *worst.notes()))
+
+
+def _decide(question: Question, model: MDP, method: Method | None) -> Decision:
     if N not in question.statement.scope.symbols:
         model = with_idle_group_size(question.statement.terms(), model)
     if not is_large(model):
@@ -92,7 +132,11 @@ def _instances(question: Question, model: MDP) -> Instances:
 def _check_hypotheses(question: Question, model: MDP) -> None:
     with suppress(LimitError):
         if question.where and _sizes(question, model)[0] == [{}]:
-            _instances(question, model).check_hypotheses()
+            instances = _instances(question, model)
+            try:
+                instances.check_hypotheses()
+            except RangeError as error:
+                raise _BrokenHypothesisError(*error.args) from None
 
 
 def _by_summation(question: Question, model: MDP, ask_rules: Callable[[], Decision] | None) -> Decision:
@@ -113,7 +157,7 @@ def _by_summation(question: Question, model: MDP, ask_rules: Callable[[], Decisi
         return ask_rules()
     count = int((MOST_WORLDS_FITTED if question.statement.scope.universal else MOST_WORLDS) * question.budget)
     for each, argument in zip(sized, arguments, strict=True):
-        failing = None if argument.doubt is None else each.failing(count, [argument.doubt])
+        failing = None if argument.doubt is None else _failing_on(argument.doubt, each, count)
         if failing := failing or each.failing(QUICK_WORLDS, each.ends()):
             return Decision("refuted", "summation", failing=failing)
     doubt = next(argument.doubt for argument in arguments if argument.doubt is not None)
@@ -122,6 +166,10 @@ def _by_summation(question: Question, model: MDP, ask_rules: Callable[[], Decisi
         "and no values of the model's symbols were found to refute it."
     )
     return _unless_vacuous(_undecided("summation", words), question, model, sized)
+
+
+def _failing_on(face: Face, instances: Instances, count: int) -> World[fmpq] | None:
+    return instances.failing(count, [face]) or instances.failing(QUICK_WORLDS, failing_faces(instances, face))
 
 
 def _unless_vacuous(decision: Decision, question: Question, model: MDP, sized: list[Instances]) -> Decision:

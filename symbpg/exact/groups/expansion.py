@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from symbpg.exact.groups.populations import InseparableError, Population, has_marks, is_mark, new_mark
 from symbpg.exact.interpreting.interpreter import Guarded
+from symbpg.exact.monomials import multiply_out
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.properties import may_be_undefined
@@ -174,9 +175,4 @@ def _joined(before: n.Sum, after: n.Sum, population: Population) -> n.Sum | None
 
 
 def _multiply(sums: Iterable[list[Monomial]]) -> list[Monomial]:
-    product = [Monomial()]
-    for monomials in sums:
-        if len(product) * len(monomials) > MOST_MONOMIALS:
-            raise InseparableError
-        product = [left.times(right) for left in product for right in monomials]
-    return product
+    return multiply_out(sums, Monomial(), MOST_MONOMIALS, InseparableError)

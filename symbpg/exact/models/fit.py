@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 
 import sympy
 from sympy.core.assumptions import failing_assumptions
 
 from symbpg.errors import ModelError, NotationError, RangeError
 from symbpg.models import MDP
+from symbpg.models.bindings import misspells
 from symbpg.notation import variables
 from symbpg.terms import nodes as n
 from symbpg.terms.quantities import TABLE
@@ -65,6 +67,10 @@ def _check_nothing_bound_is_ignored(parts: set[n.Term], scope: Scope, model: MDP
                 f"bind gave {symbol} a value, but here it is a free variable: "
                 f"pass at={{{symbol}: ...}} to evaluate, or where=Eq({symbol}, ...) to check"
             )
+    unbound = (own | {symbol.name for symbol in model.symbols}) - model.function_names - model.constants.keys()
+    for name, other in product(sorted(bound - {"gamma"}), sorted(unbound)):
+        if misspells(name, other):
+            raise ModelError(f"bind gave {name} a value, which nothing reads, and none to {other}: mend the name")
     read = (written.__name__ for kind in set(map(type, parts)) if kind in TABLE for written in TABLE[kind].written)
     if shadowed := sorted(bound.intersection(read)):
         raise ModelError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,7 @@ from symbpg.exact.models.subject import Needs, Subject
 from symbpg.exact.places import Places
 from symbpg.exact.places import is_open as depends_on_place
 from symbpg.exact.scalars import Scalar
+from symbpg.exact.scalars.conversion import to_sympy
 from symbpg.exact.scalars.forms import is_nonnegative
 from symbpg.exact.scalars.formulas import Atom
 from symbpg.exact.scalars.growth import size
@@ -40,6 +42,7 @@ from symbpg.terms.statement import Hypothesis, Statement
 _STEPS_IN_FORMULAS = 5_000
 _STEPS_FOR_A_HYPOTHESIS = 100_000
 _MOST_TERMS_TO_SOLVE = 200
+_MOST_PLACES_TO_SOLVE = 20
 _MOST_FACES = 100
 _WORLDS_TO_LEAVE_THE_ENDS = 10
 
@@ -127,6 +130,17 @@ class OnModel:
                 summed = self._summed_in(plain, Budget(_STEPS_IN_FORMULAS), may_diverge)
         return summed
 
+    def gaps(self, face: Face) -> Iterator[sympy.Expr]:
+        """Left minus right, and 0 where a condition fails, at the first places where that is short and in doubt."""
+        reading = _Generic(self.subject, keeps_whole=True, settled=self.settled(face) or {})
+        with suppress(LimitError, UnsupportedError):
+            comparer = Comparer(self.statement, reading.generic_world(), Budget(_STEPS_FOR_A_HYPOTHESIS))
+            for _ in islice(comparer.places(), _MOST_PLACES_TO_SOLVE):
+                with suppress(UndefinedError):
+                    gap = math.prod(comparer.conditions(), start=comparer.gap())
+                    if size(gap) <= _MOST_TERMS_TO_SOLVE and not _relation_holds(self.statement, gap):
+                        yield to_sympy(gap)
+
     def _diverges_on_an_instance(self, face: Face) -> bool:
         """At every place. It then does for almost all values of the symbols, which is far quicker to see this way."""
         settled, constants = self.settled(face) or {}, self.subject.constants
@@ -158,7 +172,7 @@ class OnModel:
         for _ in comparer.places():
             try:
                 is_meant = all(comparer.conditions()) and all(tester.truth(h, frame) is not False for h in tester.open)
-                if is_meant and not _relation_holds(self.statement, *comparer.sides()):
+                if is_meant and not _relation_holds(self.statement, comparer.gap()):
                     return None
             except DivergenceError:
                 if not may_diverge:
@@ -262,6 +276,6 @@ def _unknown(parameter: sympy.Symbol, order: int) -> Scalar:
     return Atom("unknown", (parameter, order)) ** 1
 
 
-def _relation_holds(statement: Statement, lhs: Scalar, rhs: Scalar) -> bool:
-    gap = rhs - lhs if statement.relation == "<=" else lhs - rhs
-    return is_zero(gap) or (statement.relation != "==" and is_nonnegative(gap))
+def _relation_holds(statement: Statement, gap: Scalar) -> bool:
+    """`gap` is left minus right."""
+    return is_zero(gap) or (statement.relation != "==" and is_nonnegative(-gap if statement.relation == "<=" else gap))

@@ -35,7 +35,7 @@ def to_sympy(value: Scalar) -> sympy.Expr:
 
 def _atom_to_sympy(atom: Atom) -> sympy.Expr:
     if atom.kind == "unknown":
-        return atom.argument
+        return atom.argument if isinstance(atom.argument, sympy.Expr) else sympy.Symbol(repr(atom.argument))
     argument = to_sympy(atom.argument)
     if atom.kind in ("<", "=="):
         return sympy.Piecewise((1, sympy.Rel(argument, 0, atom.kind)), (0, True))

@@ -12,6 +12,7 @@ from symbpg.exact.scalars.ratios import MOST_TERMS, Ratio, too_large
 from symbpg.exact.scalars.spreads import Spread
 
 _ENOUGH_TO_JUDGE = 5_000
+_LONG_POLYNOMIAL = 500
 _TERMS_IN_A_STEP = 100
 _BITS_IN_A_STEP = 200
 
@@ -46,6 +47,7 @@ class Growth:
         self.sizes: list[int] = []
         self.width = 1
         """Of the largest of the latest values."""
+        self.has_long_polynomials = False
 
     def observe(self, values: Iterable[Scalar]) -> None:
         """Takes the values after one more step."""
@@ -53,6 +55,7 @@ class Growth:
         self.width = width(largest)
         self.sizes.append(size(largest))
         done, latest = len(self.sizes), self.sizes[-1]
+        self.has_long_polynomials = isinstance(largest, Ratio | Formula) and latest > _LONG_POLYNOMIAL
         if done > 2 and latest > _ENOUGH_TO_JUDGE:
             slopes = (math.log(self.sizes[n - 1] / self.sizes[n - 2]) / math.log(n / (n - 1)) for n in (done - 1, done))
             digits = math.log10(latest) + max(min(slopes), 0) * math.log10(self.steps / done)

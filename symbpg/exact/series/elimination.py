@@ -31,26 +31,34 @@ class NotContractingError(Exception):
     """The powers of A are not known to tend to 0."""
 
 
-def solve(rows: Rows, constants: Sequence[Scalar], frame: Frame) -> list[Scalar]:
-    """With symbols in A, the solution is right wherever the series converges."""
-    if frame.number is float:
-        return _by_floats(rows, constants)
+def solve(rows: Rows, constants: Sequence[Scalar], wanted: Sequence[int], frame: Frame) -> list[Scalar]:
+    """The `wanted` entries of x. With symbols in A, they are right wherever the series converges."""
     entries = [entry for row in rows for entry in row.values()]
-    if all(map(is_number, entries)) and any(sign(entry) == -1 for entry in entries):
+    if frame.number is float:
+        solved = _by_floats(rows, constants)
+    elif all(map(is_number, entries)) and any(sign(entry) == -1 for entry in entries):
         # The series converges if it does with every sign made positive.
-        solve([{column: entry * sign(entry) for column, entry in row.items()} for row in rows], constants, frame)
-        return _gauss(rows, constants, frame, must_contract=False)
+        sizes = [{column: entry * sign(entry) for column, entry in row.items()} for row in rows]
+        solve(sizes, constants, wanted, frame)
+        solved = _gauss(rows, constants, frame, must_contract=False)
+    elif ring := _ring_for_cramer(rows, entries):
+        ones, every = [frame.one] * len(rows), range(len(rows))
+        if ring.numbers and any(sign(visits) != 1 for visits in _cramer(rows, ones, every, ring, frame)):
+            raise NotContractingError
+        return list(by_parts(lambda part: _cramer(rows, part, wanted, ring, frame), constants))
+    else:
+        solved = _gauss(rows, constants, frame, must_contract=all(map(is_number, entries)))
+    return [solved[place] for place in wanted]
+
+
+def _ring_for_cramer(rows: Rows, entries: Sequence[Scalar]) -> Ring | None:
+    """None unless the matrix is small, and of polynomials or their ratios."""
     ring = next((entry.ring for entry in entries if isinstance(entry, Ratio)), None)
-    if ring is not None and all(isinstance(entry, fmpq | Ratio) for entry in entries):
-        if (terms := _determinant_terms(rows)) > MOST_TERMS / len(rows):
-            raise too_large(terms)
-        if len(rows) <= _LARGEST_FOR_CRAMER:
-            if ring.numbers and any(
-                sign(visits) != 1 for visits in _cramer(rows, [frame.one] * len(rows), ring, frame)
-            ):
-                raise NotContractingError
-            return list(by_parts(lambda part: _cramer(rows, part, ring, frame), constants))
-    return _gauss(rows, constants, frame, must_contract=all(map(is_number, entries)))
+    if ring is None or not all(isinstance(entry, fmpq | Ratio) for entry in entries):
+        return None
+    if (terms := _determinant_terms(rows)) > MOST_TERMS / len(rows):
+        raise too_large(terms)
+    return ring if len(rows) <= _LARGEST_FOR_CRAMER else None
 
 
 def _by_floats(rows: Rows, constants: Sequence[Scalar]) -> list[Scalar]:
@@ -121,31 +129,34 @@ def _determinant_terms(rows: Rows) -> int:
     return min(math.prod(map(len, shapes)), most_terms(shapes))
 
 
-def _cramer(rows: Rows, constants: Sequence[Scalar], ring: Ring, frame: Frame) -> list[Scalar]:
-    """Every maximal minor of (I - A | c), built up row by row over subsets of columns. It needs no gcd on the way."""
+def _cramer(rows: Rows, constants: Sequence[Scalar], wanted: Sequence[int], ring: Ring, frame: Frame) -> list[Scalar]:
+    """Maximal minors of (I - A | c), built up row by row over subsets of columns. It needs no gcd on the way."""
     size = len(rows)
+    omitted = sum(2**column for column in (*wanted, size))
     scaled, denominator = _over_one_denominator(constants, ring)
     minors: dict[int, Polynomial] = {0: ring.one}
     for number, row in enumerate(rows):
         entries = {column: -entry for column, entry in row.items()} | {number: 1 - row.get(number, fmpq())}
         polynomials, cleared = _over_one_denominator(list(entries.values()), ring)
-        minors = _with_row(minors, [*zip(entries, polynomials, strict=True), (size, scaled[number] * cleared)])
+        minors = _with_row(minors, [*zip(entries, polynomials, strict=True), (size, scaled[number] * cleared)], omitted)
     everything, zero = 2 ** (size + 1) - 1, ring.one * 0
     determinant = minors.get(everything - 2**size, zero)
     if determinant.is_zero():
         raise NotContractingError
     frame.note_divisor(ring.quotient(determinant, ring.one))
-    tops = (minors.get(everything - 2**column, zero) * (-1) ** (size - 1 - column) for column in range(size))
+    tops = (minors.get(everything - 2**column, zero) * (-1) ** (size - 1 - column) for column in wanted)
     return [ring.quotient(*cancel(top, determinant * denominator)) for top in tops]
 
 
-def _with_row(minors: dict[int, Polynomial], row: Sequence[tuple[int, Polynomial]]) -> dict[int, Polynomial]:
-    """Minors are keyed by the bits of their columns."""
+def _with_row(
+    minors: dict[int, Polynomial], row: Sequence[tuple[int, Polynomial]], omitted: int
+) -> dict[int, Polynomial]:
+    """Minors are keyed by the bits of their columns. Only those that lack one of `omitted` are needed."""
     larger: dict[int, Polynomial] = {}
     for column, entry in row:
         bit, signed = 1 << column, (entry, -entry)
         for columns, minor in minors.items():
-            if not columns & bit:
+            if not columns & bit and omitted & ~(columns | bit):
                 term = multiply(minor, signed[(columns >> column).bit_count() & 1])
                 larger[columns | bit] = larger[columns | bit] + term if columns | bit in larger else term
     return larger

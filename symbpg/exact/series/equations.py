@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sympy.utilities.iterables import strongly_connected_components
@@ -41,7 +41,7 @@ def total(weights: Mapping[Any, Scalar], equations: Equations, frame: Frame, *, 
     system = _explore(weights, equations)
     weights = {unknown: weight for unknown, weight in weights.items() if weight}
     try:
-        values = _solve(weights, system, frame)
+        values = _solve(weights, system, frame, only_wanted=True)
     except elimination.NotContractingError:
         return _total_by_terms(weights, system, frame, looks_ahead)
     return operations.total([weight * values[unknown] for unknown, weight in weights.items()], frame.zero)
@@ -67,17 +67,23 @@ def _explore(wanted: Iterable[Any], equations: Equations) -> dict[Any, Equation]
     return system
 
 
-def _solve(wanted: Iterable[Any], system: Mapping[Any, Equation], frame: Frame) -> dict[Any, Scalar]:
+def _solve(
+    wanted: Collection[Any], system: Mapping[Any, Equation], frame: Frame, *, only_wanted: bool = False
+) -> dict[Any, Scalar]:
     values: dict[Any, Scalar] = {}
-    for block in components({unknown: equation.weights for unknown, equation in system.items()}, wanted):
+    blocks = components({unknown: equation.weights for unknown, equation in system.items()}, wanted)
+    read = set(wanted).union(*({o for unknown in b for o in system[unknown].weights}.difference(b) for b in blocks))
+    for block in blocks:
         position = {unknown: number for number, unknown in enumerate(block)}
         rows, constants = [], []
         for constant, weights in map(system.__getitem__, block):
             known = [weight * values[other] for other, weight in weights.items() if other not in position]
             constants.append(operations.total([constant, *known], frame.zero))
             rows.append({position[other]: weight for other, weight in weights.items() if other in position})
+        kept = [position[unknown] for unknown in block if unknown in read or not only_wanted]
         is_loop = any(rows) and any(constants)
-        values.update(zip(block, elimination.solve(rows, constants, frame) if is_loop else constants, strict=True))
+        solved = elimination.solve(rows, constants, kept, frame) if is_loop else [constants[place] for place in kept]
+        values.update(zip((block[place] for place in kept), solved, strict=True))
     return values
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from symbpg.exact.monomials import multiply_out
 from symbpg.exact.sweeping.factors import NOW, as_affine, one_step, swept_names, swept_part
 from symbpg.exact.sweeping.restarts import with_restarts
 from symbpg.terms import build
@@ -141,6 +142,11 @@ class _Expander:
                 return [Monomial(constraints=constraints) for constraints in relation_cases(term)]
             case n.Expect(body, n.Draw(policy, None, (), ())) if self.infinite and _is_one_track(term):
                 return self.expand(body, context._replace(track=Track(next(_SERIALS), policy)))
+            case n.Expect(body, n.Draw(policy, None, (), events)) if self.infinite and _is_one_track(term):
+                # E[X | e] = E[e X] / Pr(e) would read X where e fails, and 1/r may have no value there.
+                if not may_be_undefined(body):
+                    joint, chance = (n.Expect(n.Mul((*events, part)), n.Draw(policy)) for part in (body, n.ONE))
+                    return self.expand(n.Mul((joint, build.power(chance, -1))), context)
         if (rewritten := _rewrite(term)) is not None:
             return self.expand(rewritten, context)
         if isinstance(term, n.Product) and (span := self.span(term, context)):
@@ -223,12 +229,7 @@ def _is_constant(term: n.Term, swept: frozenset[str]) -> bool:
 
 
 def _multiply(sums: Iterable[list[Monomial]]) -> list[Monomial]:
-    product = [Monomial()]
-    for monomials in sums:
-        if len(product) * len(monomials) > MOST_MONOMIALS:
-            raise _EntangledError
-        product = [left.times(right) for left in product for right in monomials]
-    return product
+    return multiply_out(sums, Monomial(), MOST_MONOMIALS, _EntangledError)
 
 
 def _rewrite(term: n.Term) -> n.Term | None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from symbpg.exact.interpreting.frame import Frame
@@ -17,7 +18,7 @@ from symbpg.exact.scalars.ratios import Ratio
 from symbpg.exact.series import equations as series
 from symbpg.exact.sweeping.automaton import DONE, Automaton, Layer, Schedule
 from symbpg.exact.sweeping.expansion import Monomial, expand
-from symbpg.exact.sweeping.kernels import Chain, JointChain
+from symbpg.exact.sweeping.kernels import Chain, JointChain, Memo
 from symbpg.terms import nodes as n
 
 Loops = tuple[n.Sum | n.SumOver, ...]
@@ -26,8 +27,15 @@ Roots = dict[int, Scalar]
 """The states that the automaton starts in, with their coefficients."""
 Supports = list[list[Any]]
 """The model's states that have positive probability, for each layer."""
+Means = dict[int, dict[Any, Scalar]]
+"""By residual and state."""
+Weights = dict[tuple[int, Any], Scalar]
+"""Of having come to each residual and state."""
+Dot = Callable[[Sequence[tuple[Scalar, Scalar]]], Scalar]
 
 _SMALLEST_FOR_ARRAYS = 2_000
+_STEPS_FORWARD = 2
+"""A further one would save less than the longer weights cost."""
 
 
 @lru_cache(maxsize=1024)
@@ -123,21 +131,21 @@ def _backward(schedule: Schedule, roots: Roots, chain: Chain, supports: Supports
     steps = [len(states) * sum(map(len, layer.values())) for states, layer in zip(supports, layers, strict=True)]
     steps_up_to = list(itertools.accumulate(steps))
     growth = Growth(len(layers))
-    means: dict[int, dict[Any, Scalar]] = {}
+    means: Means = {}
     for position in reversed(range(len(layers))):
         frame.budget.require(steps_up_to[position] * len(frame.actions) * growth.width)
         frame.budget.spend(steps[position] * len(frame.actions) * growth.width)
-        means = _step_back(layers[position], schedule.first + position, supports[position], means, chain)
+        if growth.has_long_polynomials and position < _STEPS_FORWARD:
+            return _meet(schedule, position + 1, _start_weights(roots, chain), means, chain)
+        dot = _remembering_dot(frame) if growth.has_long_polynomials else partial(operations.dot, zero=frame.zero)
+        means = _step_back(layers[position], schedule.first + position, supports[position], means, chain, dot)
         growth.observe(mean for by_state in means.values() for mean in by_state.values())
-    starts = chain.starts()
-    pairs = [(c * p, means[root][x]) for root, c in roots.items() for p, x in starts if x in means[root]]
-    return operations.dot(pairs, frame.zero)
+    starts = _start_weights(roots, chain).items()
+    return operations.dot([(weight, means[root][x]) for (root, x), weight in starts if x in means[root]], frame.zero)
 
 
-def _step_back(
-    layer: Layer, time: int, states: Sequence[Any], later: dict[int, dict[Any, Scalar]], chain: Chain
-) -> dict[int, dict[Any, Scalar]]:
-    means: dict[int, dict[Any, Scalar]] = {}
+def _step_back(layer: Layer, time: int, states: Sequence[Any], later: Means, chain: Chain, dot: Dot) -> Means:
+    means: Means = {}
     one = chain.frame.one
     for residual, edges in layer.items():
         tables = [(chain.rows(label, time), later.get(target)) for label, target in edges]
@@ -149,23 +157,56 @@ def _step_back(
                 for y, weight in rows[x]
                 if weight and (after is None or y in after)
             ]
-            if parts and (mean := operations.dot(parts, chain.frame.zero)):
+            if parts and (mean := dot(parts)):
                 by_state[x] = mean
     return means
+
+
+def _remembering_dot(frame: Frame) -> Dot:
+    """Residuals that are written differently often have the same recursion, as in ∇J and an unbiased estimator."""
+    known = Memo(lambda counts: operations.dot([(left * count, right) for (left, right), count in counts], frame.zero))
+    return lambda pairs: known[frozenset(Counter(pairs).items())]
+
+
+def _meet(schedule: Schedule, steps: int, weights: Weights, means: Means, chain: Chain) -> Scalar:
+    """Takes the first `steps` forward, where polynomials are short, to meet the `means` from there on."""
+    frame, pairs = chain.frame, []
+    for time, layer in enumerate(schedule.layers[:steps], schedule.first):
+        ended, weights = series.advance(weights, _equations(layer, time, chain), frame.zero)
+        pairs.append((frame.one, ended))
+    by_mean = defaultdict(list)
+    for (residual, x), weight in weights.items():
+        by_mean[means[residual].get(x, frame.zero)].append(weight)
+    pairs += [(operations.total(parts, frame.zero), mean) for mean, parts in by_mean.items()]
+    return operations.dot(pairs, frame.zero)
+
+
+def _start_weights(roots: Roots, chain: Chain) -> Weights:
+    return {(root, x): c * p for root, c in roots.items() for p, x in chain.starts()}
 
 
 def _endless(schedule: Schedule, roots: Roots, chain: Chain, looks_ahead: bool) -> Scalar:
     """Carries the weights forward until every step is alike, and sums the rest as a series."""
     zero, time = chain.frame.zero, schedule.first
-    weights = {(root, x): c * p for root, c in roots.items() for p, x in chain.starts()}
-    finished = zero
-    layers = iter(schedule.layers)
+    finished, layers = zero, iter(schedule.layers)
+    if twins := _endless_twins(schedule, roots) if chain.draw.is_plain(time) else None:
+        roots, layers = twins, iter(())
+    weights = _start_weights(roots, chain)
     while (layer := next(layers, None if chain.draw.is_plain(time) else schedule.endless)) is not None:
         ended, weights = series.advance(weights, _equations(layer, time, chain), zero)
         finished, time = finished + ended, time + 1
     return finished + series.total(
         weights, _equations(schedule.endless, time, chain), chain.frame, looks_ahead=looks_ahead
     )
+
+
+def _endless_twins(schedule: Schedule, roots: Roots) -> Roots | None:
+    """The roots as states of the endless layer, if the first step is like the others. Fewer unknowns are then read."""
+    if schedule.layers[1:]:
+        return None
+    by_edges = {frozenset(edges): state for state, edges in schedule.endless.items()}
+    twins = {by_edges.get(frozenset(schedule.layers[0][root]), DONE): c for root, c in roots.items()}
+    return twins if len(twins) == len(roots) and DONE not in twins else None
 
 
 def _equations(layer: Layer, time: int, chain: Chain) -> series.Equations:
