@@ -6,6 +6,7 @@ from functools import cached_property
 
 import sympy
 
+from symbpg.auditing.adapters.base import CRITIC_INPUTS
 from symbpg.auditing.experiment import Experiment
 from symbpg.auditing.formulas.fitting import Fitter
 from symbpg.auditing.formulas.in_notation import formula
@@ -16,6 +17,9 @@ from symbpg.auditing.judging.comparison import Comparison
 from symbpg.auditing.judging.naming import Namer
 from symbpg.auditing.subject import Subject
 from symbpg.auditing.thresholds import unmet_thresholds
+from symbpg.auditing.trials import spread_out
+
+BATCHES_PROBED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,20 @@ class Findings:
         if not self.is_biased or isinstance(self.experiment.target, Subject) or self.recipe is None:
             return ()
         return split_bias(self.recipe, self._own.trials, self._own.expected)
+
+    @cached_property
+    def undetached(self) -> tuple[str, ...]:
+        """The inputs of a shared critic in which a biased loss has a gradient."""
+        subject = self.experiment.subject
+        if not self.is_biased or not subject.settings.shared_critic:
+            return ()
+        trial = next((trial for trial in self._own.trials if trial.model.horizon > 1), self._own.trials[0])
+        batches = trial.draws.rows[spread_out(len(trial.updates), BATCHES_PROBED)]
+        calls = [
+            subject.adapter.slopes(trial.batches.inputs(rows, subject.wanted), trial.batches.shape(rows))
+            for rows in batches
+        ]
+        return tuple(name for name in CRITIC_INPUTS if any(name in call and call[name].any() for call in calls))
 
     @cached_property
     def unmet(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from symbpg.auditing.judging.bias import Bias, align
 from symbpg.auditing.judging.verdicts import Status
 from symbpg.auditing.settings import AuditError
 from symbpg.notation import named
+from symbpg.notation.prose import counted
 
 # pytest cuts the middle out of a longer repr.
 LONGEST_REPR = 240
@@ -89,6 +90,9 @@ class Audit:
         lines = [f"{self.name} is {self.status} ({self.conditions}): {self.reason}."]
         if self.computes:
             lines.append(f"Its mean update {self.computes}.")
+        if self.findings and (attached := self.findings.undetached):
+            names = " and ".join(f"`{name}`" for name in attached)
+            lines.append(f"Its gradient flows through {names}, and so moves the policy: detach it in the actor's loss.")
         lines += [*self._formula_lines(), *self._part_lines()]
         if self.counterexample:
             lines.append(str(self.counterexample))
@@ -127,7 +131,7 @@ class Audit:
         if self.models:
             is_formula = isinstance(self.target, sympy.Basic)
             yield f"Target: {self.target if is_formula else 'another function'}."
-            yield f"Tried on every episode or group, {self.calls:,} in all, of: {', '.join(self.models)}."
+            yield f"Tried on every episode or group, {self.calls:,} in all, of {counted(len(self.models), 'model')}."
             yield from (f"Left out '{model}': {why}." for model, why in self.left_out.items())
             yield f"Relative tolerance: {self.tolerance:g}, for {self.precision}."
 

@@ -1,6 +1,7 @@
 """The function under audit: which inputs it wants, and guarded calls to it."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -94,7 +95,8 @@ class Subject:
         except BadResultError as fault:
             raise self._blame(AuditError, str(fault), batches, rows) from None
         except Exception as error:
-            raise self._blame(RaisedError, f"raised {type(error).__name__}: {error}", batches, rows) from error
+            fault = f"raised {type(error).__name__}: {error}{self._framework_hint(error)}"
+            raise self._blame(RaisedError, fault, batches, rows) from error
         if self.settings.value_targets:
             # The critic steps toward each target by the squared error.
             values = batches.inputs(rows, ["step_values"])["step_values"]
@@ -105,6 +107,13 @@ class Subject:
         """Another call must make the `earlier` update."""
         if np.abs(self.update(batches, rows) - earlier).max() > REPEAT_TOLERANCE * np.abs(earlier).max():
             raise self._blame(AuditError, NOT_DETERMINISTIC, batches, rows)
+
+    def _framework_hint(self, error: Exception) -> str:
+        """PyTorch and JAX code fails on the wrong type of array with an error that names that type."""
+        if self.settings.framework != "numpy" or not isinstance(error, AttributeError | TypeError):
+            return ""
+        hint = "\nIt was given NumPy arrays. For a PyTorch or JAX loss, pass framework='torch' or framework='jax'."
+        return hint if re.search(r"ndarray|numpy|Tensor", str(error)) else ""
 
     def _blame(self, kind: type[AuditError], fault: str, batches: Batches, rows: Integers) -> AuditError:
         inputs = batches.inputs(rows, self.wanted)

@@ -1,37 +1,15 @@
-"""Verdicts as Markdown with LaTeX, which a notebook typesets."""
-
-from __future__ import annotations
+"""Sentences and displays as Markdown with LaTeX, which a notebook typesets."""
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import sympy
 
 from symbpg.notation.printing import latex
 from symbpg.notation.prose import Line, Paragraph, Prose
 from symbpg.proofs.layout import Citation
-from symbpg.proofs.steps import RELATION_SIGNS
-
-if TYPE_CHECKING:
-    from symbpg.checking.verdict import Verdict
 
 _SIGNS = {"≤": r"\leq", "≥": r"\geq", "≠": r"\neq"}
-
-
-def markdown_of(verdict: Verdict, reason: str = "") -> str:
-    """A claim that is one move gets its reason, and no proof."""
-    move = verdict.move
-    words = (reason,) if reason else (move.words or (move.rule,)) if move else ()
-    claim = Line(verdict.lhs, verdict.rhs, words, RELATION_SIGNS[verdict.relation])
-    blocks = [f"**{verdict.status.capitalize()}** {_words(verdict.scope)}:", _display([claim])]
-    blocks += _paragraphs(verdict.notes)
-    if verdict.proof and not move:
-        blocks += ["*Proof.*", *_paragraphs(verdict.proof)]
-    if verdict.counterexample:
-        blocks += ["*Counterexample.*", *_paragraphs(verdict.counterexample.describe())]
-    blocks += (f"- {_words(finding.text)}" for finding in verdict.findings)
-    return "\n\n".join(blocks)
 
 
 def escaped(text: str) -> str:
@@ -40,16 +18,16 @@ def escaped(text: str) -> str:
     return re.sub(r"[$\\]", lambda match: f"<span>&#{ord(match[0])};</span>", plain)
 
 
-def _paragraphs(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
+def paragraphs(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
     for paragraph in paragraphs:
-        yield from filter(None, (_words(paragraph.text), paragraph.display and _display(paragraph.display)))
+        yield from filter(None, (words(paragraph.text), paragraph.display and display(paragraph.display)))
 
 
-def _words(prose: Prose) -> str:
+def words(prose: Prose) -> str:
     return "".join(escaped(str(part)) if _is_text(part) else f"${latex(part)}$" for part in prose)
 
 
-def _display(lines: Iterable[Line]) -> str:
+def display(lines: Iterable[Line]) -> str:
     return "$$\\begin{aligned}\n" + " \\\\\n".join(map(_row, lines)) + "\n\\end{aligned}$$"
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Literal
 
-from symbpg.checking.notebook import escaped, markdown_of
+from symbpg.checking.notebook import escaped
 from symbpg.checking.question import Status
-from symbpg.checking.verdict import Verdict
+from symbpg.checking.verdict import Verdict, markdown_of
 
 StepStatus = Status | Literal["suspect", "definition", "unread", "error"]
 

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from symbpg.checking import notebook
 from symbpg.checking.deciding import decide
 from symbpg.checking.deciding.identities import setting_of, step_of
 from symbpg.checking.findings import Diagnosis, Finding
-from symbpg.checking.notebook import markdown_of
 from symbpg.checking.question import Decision, Method, Question, Status
 from symbpg.checking.rounding import Rounding, beyond_rounding
 from symbpg.checking.scope import describe_scope
 from symbpg.counterexamples import Counterexample, shrink
 from symbpg.notation.printing import plain, plain_lines, text
 from symbpg.notation.printing.definitions import definitions, without_horizon
-from symbpg.notation.prose import Paragraph, Prose
+from symbpg.notation.prose import Line, Paragraph, Prose
 from symbpg.proofs import Layout, Proof, Step, explain, lay_out
 from symbpg.proofs.steps import RELATION_SIGNS, reverse
 
@@ -134,6 +134,21 @@ class Verdict:
             details += ["Counterexample:", indent(str(self.counterexample), "  ")]
         details += (f"note: {finding}" for finding in self.findings)
         return f"{self.status}: {claim}\n" + indent("\n".join(details), "  ")
+
+
+def markdown_of(verdict: Verdict, reason: str = "") -> str:
+    """A claim that is one move gets its reason, and no proof."""
+    move = verdict.move
+    words = (reason,) if reason else (move.words or (move.rule,)) if move else ()
+    claim = Line(verdict.lhs, verdict.rhs, words, RELATION_SIGNS[verdict.relation])
+    blocks = [f"**{verdict.status.capitalize()}** {notebook.words(verdict.scope)}:", notebook.display([claim])]
+    blocks += notebook.paragraphs(verdict.notes)
+    if verdict.proof and not move:
+        blocks += ["*Proof.*", *notebook.paragraphs(verdict.proof)]
+    if verdict.counterexample:
+        blocks += ["*Counterexample.*", *notebook.paragraphs(verdict.counterexample.describe())]
+    blocks += (f"- {notebook.words(finding.text)}" for finding in verdict.findings)
+    return "\n\n".join(blocks)
 
 
 class _Lemma(Verdict):

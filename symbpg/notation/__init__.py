@@ -2,6 +2,7 @@
 
 from sympy import Abs, Function, Max, Min, Rational, Symbol, asin, exp, log, oo, sqrt, symbols, tanh
 
+from symbpg.notation import printing as printing
 from symbpg.notation.episode import a, done, history, prompt, r, reward_indexing, rollout, s, steps, tau
 from symbpg.notation.functions import binomial, derivative
 from symbpg.notation.hypotheses import Always, ForAll, binary

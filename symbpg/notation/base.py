@@ -1,5 +1,6 @@
 """What every object of the notation shares."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import sympy
@@ -13,15 +14,14 @@ class Printable:
 
     __slots__ = ()
 
-    def _latex(self, printer: Any) -> str:
-        from symbpg.notation.printing import latex
+    printers: ClassVar[dict[str, Callable[[object], str]]] = {}
+    """`printing` fills this in. It knows every class of the notation, so no class can import it."""
 
-        return latex(self)
+    def _latex(self, printer: Any) -> str:
+        return self.printers["latex"](self)
 
     def _sympystr(self, printer: Any) -> str:
-        from symbpg.notation.printing import text
-
-        return text(self)
+        return self.printers["text"](self)
 
     def _pretty(self, printer: Any) -> prettyForm:
         is_loose = getattr(self, "precedence", None) is not None

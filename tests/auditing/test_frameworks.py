@@ -64,7 +64,8 @@ def test_an_attached_critic(lib):
     def loss(logprobs, rewards, values, hold):
         return -(logprobs * (to_go(rewards) - hold(values[:, :-1]))).sum()
 
-    assert lib.audit(partial(loss, hold=lambda values: values), shared_critic=True).status == "biased"
+    leaking = lib.audit(partial(loss, hold=lambda values: values), shared_critic=True)
+    assert leaking.status == "biased" and "gradient flows through `values`" in str(leaking)
     assert lib.audit(partial(loss, hold=lib.detach), shared_critic=True)
 
 

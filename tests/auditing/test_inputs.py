@@ -182,3 +182,13 @@ symbpg.audit(lambda logprobs: logprobs.sum(), framework="torch")
 """
     errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "pip install 'symbpg[torch]'" in errors
+
+
+def test_a_loss_that_needs_tensors_is_told_to_name_its_framework():
+    with pytest.raises(AuditError, match="pass framework='torch'"):
+        audit(lambda logprobs, rewards: -(logprobs * rewards.flip(1)).sum())
+
+
+def test_code_that_rounds_its_weights_is_not_told_to_use_float64():
+    result = audit(lambda rewards: np.round(np.cumsum(rewards[:, ::-1], axis=1)[:, ::-1], 2))
+    assert result.status == "undecided" and "`round`" in result.reason and "float64" not in result.reason

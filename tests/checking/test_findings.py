@@ -77,7 +77,7 @@ def test_sums_of_exponentials_in_no_constant_ratio():
 
 def test_a_factor_is_not_claimed_at_its_pole():
     factor, bias = (str(finding) for finding in check((1 - gamma) * J, J).findings[:2])
-    assert factor.endswith("unless γ - 1 = 0.") and bias == "The right side less the left is γ J."
+    assert factor.endswith("unless γ - 1 = 0.") and bias == "The right side minus the left is γ J."
 
 
 def test_a_condition_at_one_state_is_named_first():
@@ -114,3 +114,8 @@ def test_a_bound_gets_its_missing_sign():
 def test_no_edit_is_offered_that_only_empties_a_sum():
     verdict = check(E(Sum(r[j], (j, 0, T - 1))), 0, where=Eq(T, 1))
     assert not any("running from" in words for words in found(verdict, "nearby"))
+
+
+def test_a_sum_that_lacks_one_term_is_off_by_that_term():
+    verdict = check(Sum(r[k], (k, t, T - 1)), Sum(r[j], (j, t + 1, T - 1)))
+    assert "The right side minus the left is -r_t." in map(str, verdict.findings)

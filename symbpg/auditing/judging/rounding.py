@@ -18,6 +18,7 @@ DOUBTS: dict[Precision, float] = {"float64": 2e-7, "float32": 4e-6}
 # Not even bfloat16 rounds this much.
 BEYOND_ROUNDING = 0.05
 FLOAT64_NOISE = 1e-10
+FLOAT32_NOISE = 1e-5
 NOISE_MARGIN = 8
 
 PROBE_HORIZON = 4
@@ -55,6 +56,11 @@ class Rounding:
     @property
     def measured_precision(self) -> Precision:
         return "float32" if self._noise > FLOAT64_NOISE or self._shows_float32 else self.precision
+
+    @property
+    def is_coarser_than_float32(self) -> bool:
+        """As with `np.round(x, 2)` or a half-precision type."""
+        return self._noise > FLOAT32_NOISE
 
     def judge(self, deviation: float) -> Agreement:
         if deviation <= self.tolerance:

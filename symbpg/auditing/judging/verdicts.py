@@ -64,7 +64,9 @@ def _doubt(comparison: Comparison, goal: str) -> Verdict:
     if comparison.is_drowned():
         reason = "its single updates are so large that their mean is lost in rounding. Look for a huge baseline"
         return Verdict("undecided", reason)
-    if comparison.rounding.precision == "float64":
+    if comparison.rounding.is_coarser_than_float32:
+        mend = "It keeps only a few digits, as `round` or a half-precision type does: take that out to tell"
+    elif comparison.rounding.precision == "float64":
         mend = "Take out any small epsilon or float32 constant, or pass dtype='float32' to accept that precision"
     else:
         mend = "Compute in float64 throughout to tell"

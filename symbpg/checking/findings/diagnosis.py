@@ -176,7 +176,7 @@ class Diagnosis:
             formulas.insert(0, of_right * question.rhs if _has_pole(self.factor) else of_left * question.lhs)
         for bias in formulas:
             if bias != 0 and self._holds(question.but(lhs=question.lhs + bias)):
-                yield Finding("bias", ("The right side less the left is ", bias, "."))
+                yield Finding("bias", ("The right side minus the left is ", bias, "."))
                 return
 
     def _conditions(self) -> Iterator[Finding]:

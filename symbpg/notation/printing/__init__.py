@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbpg.notation.base import Printable
 from symbpg.notation.printing.dialects import LatexPrinter, TextPrinter
 from symbpg.notation.printing.python import SourcePrinter
 from symbpg.notation.prose import Paragraph, Prose
@@ -15,6 +16,9 @@ def latex(expression: object) -> str:
 
 def text(expression: object) -> str:
     return TextPrinter().print(sympy.sympify(expression, strict=True))
+
+
+Printable.printers.update(latex=latex, text=text)
 
 
 def source(expression: object) -> str:

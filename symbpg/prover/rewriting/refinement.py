@@ -37,7 +37,7 @@ def settle(polynomial: Polynomial, context: Context, *refinements: Refinement) -
 
 
 def clear_divisors(polynomial: Polynomial, context: Context) -> Polynomial | None:
-    """Multiplies through by a divisor that the claim always evaluates. Another may be 0: D·X = 0 does not give X = 0."""
+    """Multiplies through by a divisor that the claim always evaluates. With D = 0, D·X = 0 does not give X = 0."""
     for monomial in polynomial:
         for atom, exponent in monomial.factors.items():
             is_divisor = exponent < 0 and isinstance(atom, DefinedAtom)
