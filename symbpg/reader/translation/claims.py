@@ -8,11 +8,9 @@ from typing import Any
 import sympy
 
 from symbpg.errors import SymbpgError
-from symbpg.notation import E, Eq, G, J, Ne, Policy, Sum, T, gamma, grad, oo, pi, rollout, s
-from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation import Eq, Ne, Policy, T, gamma, grad, oo, pi
 from symbpg.notation.operators import Moment
-from symbpg.notation.tables import PolicyAt, TimedValue
-from symbpg.notation.variables import ActionSymbol, IndexSymbol, RolloutSymbol, StateSymbol
+from symbpg.notation.variables import RolloutSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
 from symbpg.reader.meaning.conventions import Timekeeping
 from symbpg.reader.meaning.declarations import Convention
@@ -22,7 +20,7 @@ from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.assumptions import hypotheses, model_class
+from symbpg.reader.translation.assumptions import doubts, hypotheses, model_class
 from symbpg.reader.translation.context import (
     Context,
     NeedsAnEndError,
@@ -32,8 +30,9 @@ from symbpg.reader.translation.context import (
     Scope,
 )
 from symbpg.reader.translation.episodes import places
-from symbpg.reader.translation.episodes.placeholders import Dynamics, finish, loose
+from symbpg.reader.translation.episodes.placeholders import Dynamics, finish
 from symbpg.reader.translation.episodes.timing import Choice, Timing
+from symbpg.reader.translation.expectations import unwritten
 from symbpg.reader.translation.operators import vectors
 from symbpg.reader.translation.operators.arithmetic import first_factor, lower
 from symbpg.reader.translation.rewriting.parameters import WEIGHTS, variable_of
@@ -155,11 +154,14 @@ class _Reader:
             raise UnreadableError("it speaks of several episodes that no sum runs over")
         sides = policy_formulas.applied(vectors.settled(sides, context), context)
         places.check_times(context)
+        if context.is_deterministic and any(side.has(grad) and side.has(sympy.log) for side in sides):
+            raise UnreadableError("a deterministic policy has no score")
         sides = [model_class.ending_by_chance(side) for side in sides] if context.ends_by_chance else sides
         conditions = hypotheses.conditions(sides, scope)
         if not context.standalone:
-            _note_particulars(sides, context)
-            sides = model_class.from_a_fixed_start(_with_unwritten_means(sides, context), context)
+            for reason in doubts.about(sides, context):
+                context.guess(reason)
+            sides = model_class.from_a_fixed_start(unwritten.with_means(sides, context), context)
         model_class.restrict(sides, context)
         free = sorted((s for s in sympy.Tuple(*sides).free_symbols if isinstance(s, RolloutSymbol)), key=str)
         conditions += [Ne(*pair) for pair in combinations(free, 2) if not context.standalone]
@@ -285,69 +287,3 @@ class _Reader:
         )
         named = next((names for names in candidates if names), set())
         return (len(named) == 1 and not self._context.standalone and named.pop()) or self._context.main
-
-
-def _with_unwritten_means(sides: Sequence[Any], context: Context) -> Sequence[Any]:
-    """Beside a mean such as ∇J, authors leave out the other side's mean, or its sum over time."""
-    is_of_batches = all(side.has(rollout) and side.has(grad) and not side.has(Moment) for side in sides)
-    if is_of_batches and not context.follows(Convention.SAMPLE):
-        return [E(side) for side in sides]
-    sides = list(sides)
-    for number, (one, other) in enumerate(((sides[0], sides[1]), (sides[1], sides[0]))):
-        if not other.has(Moment, J, TimedValue) or set(loose(other)) - {s[0]} or one.has(rollout):
-            continue
-        only = one.free_symbols - other.free_symbols
-        if any(isinstance(symbol, StateSymbol | ActionSymbol) for symbol in only) and other.has(grad, J):
-            context.guess("a state or an action is free on one side only, so a mean over it may be meant")
-        if set(loose(one)) - {s[0]} and not context.follows(Convention.SAMPLE):
-            one = E(one, given=tuple(set(loose(other))))
-        times = [symbol for symbol in only if type(symbol) is IndexSymbol and symbol != T]
-        if (
-            len(times) == 1
-            and other.has(grad)
-            and not any(type(symbol) is IndexSymbol for symbol in other.free_symbols - {T})
-        ):
-            phrases = Convention.FREE_TIME.value
-            weight = (None, 1, gamma ** times[0], (1 - gamma) * gamma ** times[0])[
-                phrases.index(context.choice(Convention.FREE_TIME, phrases))
-            ]
-            one = one if weight is None else Sum(weight * one, (times[0], 0, T - 1))
-        sides[number] = one
-    return sides
-
-
-def _note_particulars(sides: Sequence[Any], context: Context) -> None:
-    """What can only be said of one model or one parametrisation, which the reading does not have."""
-    variables = [place for side in sides for place in side.atoms(StateAt, ActionAt)]
-    is_numbered = any(place != s[0] for side in sides for place in loose(side) if place in variables)
-    if is_numbered and all(place.args[0].is_Number for place in variables):
-        context.guess("its numbers may name particular states or actions, not times")
-    for one, other in (sides, sides[::-1]):
-        chance = one.args[0] if isinstance(one, grad) else None
-        is_a_score = isinstance(chance.args[0] if isinstance(chance, sympy.log) else chance, PolicyAt)
-        if is_a_score and other != 0 and not other.has(grad, Moment, sympy.log):
-            context.guess("a gradient is given a value, but no formula says how the policy depends on θ")
-    if "the reward's formula" in context.spellings and sympy.Tuple(*sides).has(TimedValue, J, G, RewardAt):
-        reason = "the values and returns of a reward that a formula gives are read only where they are written out"
-        context.guess(reason)
-        context.simplify(reason)
-    if any("+" in name and name not in context.forms for name in (*context.other_policies, context.live)):
-        context.guess("no formula says how one iterate of the policy follows from the one before")
-    for tree, other in zip(context.sides, sides[::-1], strict=True):
-        head = tree.factors[0] if len(tree.factors) == 2 else tree
-        if head.text == "KL" and set(loose(other)) - {s[0]} and context.has_tokens:
-            context.guess("a divergence is set equal to a function of one sample, which may be its estimate")
-        if head.letter == "f" and not context.setting.lookup(context.setting.vocabulary.symbol(tree)):
-            context.guess("`f` is not defined")
-    for use in (use for tree in context.trees for use in context.setting.vocabulary.uses(tree)):
-        is_a_policy = r"\pi" in use.name or bool(use.given)
-        if is_a_policy and context.setting.kind(use) == "not read" and not context.setting.lookup(use):
-            context.record.declared[context.setting.used(use)] = None
-            context.guess(f"`{use.name}` is given its meaning only in words")
-    if len(context.values) > 1:
-        context.guess("one value is defined in a way of its own, so another may be too")
-    if context.is_deterministic and any(side.has(grad) and side.has(sympy.log) for side in sides):
-        raise UnreadableError("a deterministic policy has no score")
-    if context.setting.value(Convention.GENERALITY) == "in a special case":
-        context.record.declared["in a special case"] = None
-        context.guess("its sentence limits it to a case that is given only in words")

@@ -100,6 +100,8 @@ class Context:
     """The symbols of the present side that have no known meaning."""
     free_to_choose: dict[str, Use] = field(default_factory=dict)
     """Its constants and functions that only custom makes arbitrary."""
+    critics: dict[str, str] = field(default_factory=dict)
+    """The fitted values, by their names in the notation, as they are typed."""
     parts: set[str] = field(default_factory=set)
     """The titles of the symbols that the policy's formula is made of."""
     vectors: set[str] = field(default_factory=set)

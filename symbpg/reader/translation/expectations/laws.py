@@ -10,7 +10,7 @@ from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use, stem
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import slot
@@ -54,6 +54,24 @@ def subscript(operator: Node, scope: Scope) -> tuple[list[Draw], list[Node]]:
         given += [item for item in items if item.signs == ("=",)]
         draws += _draws([item for item in items if item.signs != ("=",)], scope)
     return draws, given
+
+
+def one_at_a_time(operator: Node, body: Node, scope: Scope) -> Node | None:
+    """E_{s_t ~ d_t, a ~ π} as two means, where only the state has a time, or the two policies differ."""
+    items = operator.sub.items if operator.sub and not operator.sup else ()
+    if len(items) < 2 or any(item.signs != (r"\sim",) for item in items):
+        return None
+    first, second = _draws(items[:2], scope)
+    sorts = [[scope.vocabulary.sort(item) for item in draw.items] for draw in (first, second)]
+    if sorts != [["state"], ["action"]] or first.is_timeless(scope) or not (first.law and second.law):
+        return None
+    owners = {scope.policy_name(law.policies) for law in (first.law, second.law) if law.policies}
+    if not second.is_timeless(scope) and not (len(owners) > 1 and first.law.times and not items[2:]):
+        return None
+    inner = replace(operator, sub=Node("list", parts=items[1:]) if items[2:] else items[1])
+    return product(
+        [replace(operator, sub=items[0]), Node("group", "[", (product([inner, Node("group", "[", (body,))]),))]
+    )
 
 
 def _draws(items: Sequence[Node], scope: Scope) -> Iterator[Draw]:

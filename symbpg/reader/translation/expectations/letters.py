@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from symbpg.reader.meaning.binding import bound_items
+from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import stem
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope
 
 
@@ -60,3 +61,31 @@ def partner(action: Node, body: Node, scope: Scope) -> Node:
     if len(states) > 1:
         raise UnreadableError(f"it is not clear in which state `{action}` is drawn")
     return states.pop()
+
+
+def with_times(body: Node, scope: Scope) -> Node:
+    """In E_τ[Σ_t γ^t A(s, a)] the s and the a can only be s_t and a_t."""
+    sort, nodes = scope.vocabulary.sort, list(body.walk())
+    place = {Node("name", "s"), Node("name", "a")}
+    is_timed = any(node.sub and sort(node) in ("state", "action") for node in nodes)
+    if is_timed or not place <= free(body, scope) or {"s", "a"} & {*scope.bound} or not body.mentions("t"):
+        return body
+    if not all(side.mentions("E") or not side.mentions("s", "a") for side in scope.context.sides):
+        return body
+    scope.context.guess("the states and actions of an episode are written without their times")
+    return mapped(body, lambda node: replace(node, sub=Node("name", "t")) if node in place else node)
+
+
+def with_prompt_drawn(terms: Node, scope: Scope) -> Node:
+    """In E_{x ~ D, y ~ π}[r(x, y)] - β KL(π(·|x) ‖ π_ref(·|x)), the x of the second term is drawn too."""
+    head = terms.parts[0].factors[0]
+    draw = head.sub.items[0] if head.text == "E" and head.sub and head.sub.items else head
+    prompt = draw.parts[0] if draw.signs == (r"\sim",) else head
+    if scope.vocabulary.sort(prompt) != "state" or prompt.letter in scope.bound or not scope.vocabulary.answers:
+        return terms
+
+    def drawn(term: Node) -> Node:
+        is_free = any(node == prompt for node in term.walk()) and not any(node == draw for node in term.walk())
+        return product([replace(head, sub=draw), Node("group", "[", (term,))]) if is_free else term
+
+    return replace(terms, parts=(terms.parts[0], *map(drawn, terms.parts[1:])))

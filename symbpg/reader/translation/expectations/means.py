@@ -52,7 +52,7 @@ from symbpg.reader.translation.episodes.placeholders import (
 )
 from symbpg.reader.translation.expectations import laws, letters, sampling
 from symbpg.reader.translation.expectations.laws import VISITS, Draw
-from symbpg.reader.translation.operators import sums
+from symbpg.reader.translation.operators import paths, sums
 from symbpg.reader.translation.symbols import names
 
 _MEANS = ("E", "Var", "Cov", r"\sum", r"\int")
@@ -63,6 +63,8 @@ def moment(operator: Node, operand: Node, scope: Scope) -> Any:
     body, *after_bar = operand.parts if operand.kind == "given" else (operand,)
     if not body.mentions(r"\pi", r"\mu", r"\|", r"\langle", "p", "P", "q"):
         body = with_dots_as(Node("name", "a" + "'" * 4), body)
+    if operator.text == "E" and not after_bar and (nested := laws.one_at_a_time(operator, body, scope)):
+        return scope.lower(nested)
     draws, given = laws.subscript(operator, scope)
     given += [item for part in after_bar for item in scope.vocabulary.listed(part)]
     named = [item for item in (*given, *body.items[1:]) if scope.vocabulary.sort(item) == "policy"]
@@ -71,6 +73,7 @@ def moment(operator: Node, operand: Node, scope: Scope) -> Any:
         given = [item for item in given if item not in named]
         body = body.items[0] if body.items[1:] == (named[0],) else body
     draws, body = laws.without_times(sampling.with_a_policy(draws, body, scope), body, scope)
+    body = letters.with_times(body, scope) if any(places.is_stretch(d.items, scope) for d in draws) else body
     given += [item for item in laws.conditions(draws, scope) if item not in given]
     bodies = body.items if operator.text == "Cov" else (body,)
     if operator.text == "E":
@@ -95,7 +98,7 @@ def _plain(kind: type, bodies: Sequence[Node], draws: Sequence[Draw], given: Seq
     given = [_turned(item, scope) for item in given]
     conditions = tuple(_in_time(item, bodies[0], scope) for item in places.conditions(given, scope))
     if items and not given:
-        conditions = sums.held_outside(_drawn(items, draws, scope), operands[0])
+        conditions = paths.held_outside(_drawn(items, draws, scope), operands[0])
     if not context.standalone:
         _check_drawn(operands, conditions, scope)
     if scope.is_surrogate and policy == pi:
@@ -280,7 +283,8 @@ def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope
     is_idle = all(item.letter or (item.signs == ("=",) and item.parts[1].letter and not is_visited) for item in given)
     if given and (not is_idle or list(loose(result)) or any(node in drawn for item in given for node in item.walk())):
         raise UnreadableError("a conditional expectation mixes variables that have a time with ones that have none")
-    if set(loose(result)) - {s[0], *scope.bound.values()}:
+    stated = [item for draw in draws for item in draw.stated(scope) if item.sub and sort(item) in ("state", "action")]
+    if set(loose(result)) - {s[0], *scope.bound.values(), *(places.variable(item, scope) for item in stated)}:
         if not any(symbol in result.free_symbols for symbol, _ in weights):
             raise UnreadableError("the mean draws variables without a time, but its operand has only ones with a time")
         scope.context.guess("it mixes variables that have a time with ones that have none")

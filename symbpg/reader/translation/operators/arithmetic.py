@@ -35,7 +35,7 @@ from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import Operand, Scope
 from symbpg.reader.translation.episodes import places
-from symbpg.reader.translation.expectations import means
+from symbpg.reader.translation.expectations import letters, means
 from symbpg.reader.translation.operators import functions, series, sums, vectors
 from symbpg.reader.translation.operators.derivatives import NO_FORMULA, coordinate, gradient_of
 from symbpg.reader.translation.operators.powers import follows, power, raised, with_power_outside
@@ -60,6 +60,7 @@ def _terms(node: Node, scope: Scope) -> Any:
         return _terms(extended, scope)
     if any(_is_divided_by_a_letter(term) and _is_atom(following) for term, following in pairwise(node.parts)):
         scope.context.guess(_DIVISOR)
+    node = node if scope.context.standalone else letters.with_prompt_drawn(node, scope)
     signed = list(zip(node.signs, node.parts, strict=True))
     for position, part in enumerate(node.parts):
         if part.letter == DOTS:

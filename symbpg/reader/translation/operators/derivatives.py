@@ -58,9 +58,9 @@ def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node]
     value, after = _differentiated(rest, scope) if outer == NOTHING else scope.first_factor(rest)
     if not _moves(value) and value.has(sympy.Function("f")) and not scope.setting.kind(Use("f")):
         raise UnreadableError("it is not said how f depends on θ")
-    unknown = {plain(use.title) for use in context.unknown.values()} - context.parts
-    if moved := sorted(unknown & {str(f.func) for f in value.atoms(AppliedUndef) if f.has(theta)}):
-        context.guess(f"`{moved[0]}` is not defined, so its gradient is not known")
+    unknown = {plain(use.title): use.typed for use in context.unknown.values() if use.title not in context.parts}
+    if moved := sorted(unknown.keys() & {str(f.func) for f in value.atoms(AppliedUndef) if f.has(theta)}):
+        context.guess(f"`{unknown[moved[0]]}` is not defined, so its gradient is not known")
     if value.has(Paid, P) and not value.has(Sum):
         # A mean over s' takes r(s, a, s') only as a term, so what is free of θ is dropped here.
         value = sympy.Add(*filter(_moves, sympy.Add.make_args(value)))

@@ -176,7 +176,10 @@ def _law(node: Node, scope: Scope) -> Any:
         if (use.takes_episode or (use.name == r"\rho" and use.policies)) and not use.arguments:
             return names.meaning(replace(use, takes_episode=True), scope)
     action = Node("name", "a" + "'" * 4)
-    if (formula := with_dots_as(action, node)) != node and not scope.vocabulary.lone_use(node):
+    laws = (use for use in scope.vocabulary.uses(node) if scope.glossary.is_policy(use) and use.given)
+    own = {item for use in laws for item in use.arguments if item.letter}
+    formula = mapped(with_dots_as(action, node), lambda part: action if part in own and len(own) == 1 else part)
+    if formula != node and not scope.vocabulary.lone_use(node):
         return scope.binding({action.text: scope.fresh(ActionSymbol, "u")}).lower(formula)
     raise UnreadableError(f"`{node}` is neither a policy in one state nor the law of the episode")
 

@@ -32,9 +32,22 @@ def summed(before: Sequence[Node], after: Sequence[Node], scope: Scope) -> Any:
             if not any(_sorts(other) == _sorts(early[start]) for other in (*early[:start], *late[end:])):
                 return sympy.Add(*early[:start], series, *late[end:])
             break
+    if after and (series := _up_to_a_remainder(before, early, late[0], scope)) is not None:
+        return sympy.Add(series, *late)
     if not after and (weighted := _of_partial_sums(early, scope)) is not None:
         return weighted
     raise UnreadableError("the terms around the dots do not show one pattern; write a sum")
+
+
+def _up_to_a_remainder(before: Sequence[Node], early: list[Any], remainder: Any, scope: Scope) -> Any | None:
+    """r_t + γ r_{t+1} + ⋯ + γ^n V(s_{t+n}) has its last reward just before the state of the remainder."""
+    start = next((number for number, term in enumerate(early) if _sorts(term) == {RewardAt}), None)
+    ends = _variables(remainder)
+    if start is None or [type(end) for end in ends] != [StateAt]:
+        return None
+    count = ends[0].args[0] - _variables(early[start])[0].args[0] - 1
+    series = _series(before[start], early[start:], [], scope, count)
+    return None if series is None else sympy.Add(*early[:start], series)
 
 
 def _geometric(terms: list[Any], scope: Scope) -> Any | None:
@@ -97,7 +110,7 @@ def _sorts(term: Any) -> set[type]:
     return set(map(type, _variables(term)))
 
 
-def _series(first: Node, early: list[Any], late: list[Any], scope: Scope) -> Any | None:
+def _series(first: Node, early: list[Any], late: list[Any], scope: Scope, count: Any = sympy.oo) -> Any | None:
     """r_t + γ r_{t+1} + ..., where each term is the one before, one step later and times a constant."""
 
     def later(steps: Any) -> Any:
@@ -107,10 +120,12 @@ def _series(first: Node, early: list[Any], late: list[Any], scope: Scope) -> Any
     if not starts or not (ends if late else early[1:]):
         return None
     ratio = sympy.powsimp(early[1] / later(1)) if early[1:] else sympy.S.One
-    count = ends[0].args[0] - starts[0].args[0] if late else sympy.oo
+    count = ends[0].args[0] - starts[0].args[0] if late else count
     known = [*enumerate(early), *((count - back, value) for back, value in enumerate(reversed(late)))]
     if _variables(ratio) or any(sympy.powsimp(value / later(steps) / ratio**steps) != 1 for steps, value in known):
         return None
+    if count is sympy.oo and any(side.mentions("n") for side in scope.context.sides):
+        scope.context.guess("its dots do not say where the terms end")
     if count is sympy.oo and not scope.context.clock.endless:
         scope.context.settle_clock()
         count = T - 1 - starts[0].args[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import Actions, E, N, P, Pr, Product, States, Sum, T, done, gamma, lam, p0, pi, reward, rollout
+from symbpg.notation import Actions, E, N, P, Pr, Product, States, Sum, T, done, gamma, lam, p0, reward, rollout
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, RolloutSymbol, StateSymbol, fresh
 from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_batch
@@ -17,19 +17,16 @@ from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import NeedsAnEndError, NeedsEndlessTimeError, Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import (
-    AFTER_START,
-    WHOLE,
     Chance,
     Paid,
-    Span,
     Weight,
     bind,
     is_after,
     loose,
     map_terms,
     slot,
-    without_weights,
 )
+from symbpg.reader.translation.operators import paths
 
 BATCHES = ("D", r"\mathcal{D}", "B", r"\mathcal{B}")
 _DOMAINS = ("S", "A", "R", "X", "Y", "U", "T", "O", "V", r"\Omega", r"\Tau", r"\tau", "s", "a")
@@ -78,7 +75,7 @@ def total(operator: Node, factors: Sequence[Node], scope: Scope) -> Any:
         elif relation.signs != (r"\in",) or not _is_a_whole_domain(relation.parts[1]):
             raise UnreadableError(f"`{operator}` runs over only some values")
     if places.is_stretch(items, scope):
-        return _over_stretch(places.stretch(items, scope), scope.lower(body))
+        return paths.summed(places.stretch(items, scope), scope.lower(body), scope)
     return _over_variables(items, body, scope)
 
 
@@ -243,35 +240,6 @@ def _is_weighted(term: Any) -> bool:
     """Whether a probability is a factor of it, and is not divided by another."""
     powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(term)]
     return sum(power for base, power in powers if isinstance(base, rollout) and isinstance(base.args[1], Weight)) == 1
-
-
-def _over_stretch(span: Span, body: Any) -> Any:
-    """Σ p(τ) X is E[X]."""
-
-    def mean(term: Any) -> Any:
-        weights = [f for f in sympy.Mul.make_args(term) if isinstance(f, Weight) and f.span.high == span.high]
-        if span == WHOLE and [weight.span for weight in weights] == [AFTER_START]:
-            return _over_stretch(AFTER_START, term)
-        weights = [weight for weight in weights if weight.span.low in (span.low, 0)]
-        if not weights:
-            if span != WHOLE or term.has(P, Chance):
-                raise UnreadableError(
-                    "a sum over episodes is read only with their probability, as in p(τ), as a factor"
-                )
-            weights = [Weight(pi, span.low, span.high)]
-        weight = min(weights, key=lambda weight: (weight.args[0] != pi, str(weight.args[0])))
-        policy = weight.args[0]
-        earlier = Weight(policy, 0, span.low - 1) if weight.span != span else 1
-        return earlier * E(without_weights(term / weight), given=held_outside(span, term / weight), under=policy)
-
-    return map_terms(body, lambda part: part.has(Weight), mean) if body != 0 else body
-
-
-def held_outside(span: Span, body: Any) -> tuple[Any, ...]:
-    """What a mean of `body` over a stretch is given."""
-    if span.high != WHOLE.high and any(is_after(variable, span.high) for variable in loose(body)):
-        raise UnreadableError("a mean over part of an episode holds something that happens after that part")
-    return span.before
 
 
 def _over_variables(items: list[Node], body: Node, scope: Scope) -> Any:

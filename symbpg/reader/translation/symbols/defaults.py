@@ -8,7 +8,7 @@ from symbpg.notation import Eq, indicator
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.context import Scope, plain
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.symbols import quantities
 
@@ -36,7 +36,7 @@ Sorts = tuple[str, ...]
 def customary(use: Use, scope: Scope) -> Any | None:
     if scope.sorts(use) == ("action", "state") and not use.given:
         use = replace(use, arguments=use.arguments[::-1])
-    for reader in (_kronecker, _reward, _objective, _return, _optimal_value, _value, _arbitrary):
+    for reader in (_kronecker, _reward, _objective, _return, _optimal_value, _value, _estimate, _arbitrary):
         if (found := reader(use, scope.sorts(use), scope)) is not None:
             return found
     return None
@@ -55,7 +55,7 @@ def _reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         if not any(tree.mentions("s'") for tree in scope.context.trees):
             scope.context.guess("`r` has no arguments")
         return quantities.reward(replace(use, arguments=(Node("name", "s"), Node("name", "a"))), scope)
-    return None if sorts or not use.times else quantities.reward(use, scope)
+    return None if sorts or not use.times or use.is_sliced else quantities.reward(use, scope)
 
 
 def _objective(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -72,7 +72,10 @@ def _objective(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
 
 def _return(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     if use.times:
-        is_return = use.name in ("G", r"\hat{R}") and sorts in ((), ("episode",))
+        is_return = (use.name in ("G", r"\hat{R}") or (use.name == "R" and use.is_sliced)) and sorts in (
+            (),
+            ("episode",),
+        )
     else:
         is_return = use.name in RETURNS and (sorts == ("episode",) or (not sorts and bool(use.episode)))
     if use.label or use.given or any(use.policies) or not is_return:
@@ -101,6 +104,19 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     return quantities.held(quantities.true_value(use, scope), use, scope)
 
 
+def _estimate(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
+    """In ∇J = E[Â ∇log π], an Â or a Q̂ that only one side has stands for what it estimates."""
+    context = scope.context
+    has_place = sorts == _PLACES[1] or (not sorts and len(use.times) == 1)
+    if use.name not in (r"\hat{A}", r"\hat{Q}") or use.label or use.episode or not has_place or context.standalone:
+        return None
+    sides = [side.mentions(use.name) for side in context.sides if side.mentions(r"\nabla")]
+    if sorted(sides) != [False, True]:
+        return None
+    context.assume(f"{use.name} is the {'advantage' if 'A' in use.name else 'true value'}")
+    return quantities.held(quantities.true_value(use, scope), use, scope)
+
+
 def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     """Fitted values, baselines, f and the usual constants."""
     is_critic = use.name in _CRITICS and "*" not in use.label and sorts in _PLACES
@@ -118,6 +134,7 @@ def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     context, name = scope.context, use.typed.partition("(")[0]
     if is_critic and use.name.startswith(r"\hat") and use.label in (r"\phi", r"\psi", "w", r"\omega"):
         use = replace(use, label="")
+    context.critics |= {plain(use.title): name} if is_critic else {}
     if is_critic or (is_baseline and sorts == ("state",)):
         context.assume(f"{name} is any function", f"{name} is the true value")
     elif is_baseline and not use.is_function:

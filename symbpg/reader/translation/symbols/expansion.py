@@ -8,10 +8,12 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from symbpg.notation import Actions, Eq, Q, States, Sum, V, history, indicator
-from symbpg.notation.episode import ActionAt, StateAt
+import sympy
+
+from symbpg.notation import Actions, Eq, G, Q, States, Sum, V, history, indicator
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
-from symbpg.notation.variables import ActionSymbol, StateSymbol
+from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
 from symbpg.reader.meaning.glossary import VALUES, Definition
 from symbpg.reader.meaning.normalisation import mapped
@@ -70,6 +72,8 @@ def defined(use: Use, scope: Scope) -> Any | None:
         )
         return value
     except UnreadableError:
+        if scope.setting.kind(use) == "the differential value":
+            return None
         is_an_example = use.name in ("f", "b") or scope.glossary.is_reward(use)
         if is_an_example and is_remote(rivals[0], scope) and not _is_trained(rivals[0], use, scope):
             return None
@@ -195,13 +199,29 @@ def body_of(definition: Definition, scope: Scope) -> Any:
     failure = UnreadableError(definition.problem)
     for body in filter(None, definition.bodies):
         try:
-            return scope.lower(body)
+            return _inspected(scope.lower(body), definition, scope)
         except UnreadableError as error:
             failure = error
     if str(failure).startswith("in the definition of"):
         raise failure
     place = f" at line {definition.line}" if definition.line else ""
     raise UnreadableError(f"in the definition of `{definition.head.typed}`{place}, {failure}")
+
+
+def _inspected(value: Any, definition: Definition, scope: Scope) -> Any:
+    """A slip in a definition must not be laid at the door of each step that uses it."""
+    given = sympy.Tuple(*scope.bound.values(), *scope.episodes.values()).free_symbols
+    typed = {node.text for tree in (*scope.context.sides, definition.symbol) for node in tree.walk()}
+    strays = {str(index) for index in value.free_symbols - given if type(index) is IndexSymbol} - {*typed, "t", "T'"}
+    totals = (total for total in value.atoms(Sum) if total.limits[0] in (States, Actions) and total.body != 1)
+    idle = [str(total.variable) for total in totals if total.variable not in total.body.free_symbols]
+    states = (item for item in definition.head.arguments if scope.vocabulary.sort(item) == "state")
+    is_random = definition.head.name in VALUES and any(state.letter for state in states) and bool({*loose(value)})
+    is_random = is_random and value.has(RewardAt, G)
+    if strays or idle or is_random:
+        flaw = f"a free `{min(strays)}`" if strays else "a sum whose terms are all alike" if idle else "no mean"
+        scope.context.guess(f"the definition of `{definition.head.typed}` has {flaw}, so it may be mistyped")
+    return value
 
 
 def _parameters(head: Use, use: Use, scope: Scope) -> tuple[dict[str, Any], list[tuple[Node, Any]]]:

@@ -137,6 +137,7 @@ def _declared(use: Use, scope: Scope) -> Any | None:
     if kind == "any constant" and not scope.setting.is_written(use):
         context.free_to_choose[use.title] = use
     if kind == "any function" and not use.is_function and not scope.setting.is_written(use):
+        context.guess(f"`{use.typed}` is written without its arguments")
         return quantities.anything(use, scope)
     return _KINDS[kind](use, scope)
 

@@ -14,7 +14,7 @@ from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.vocabulary import PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
-from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.syntax import NOTHING, Node
 from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope, plain
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Paid
@@ -55,7 +55,7 @@ def _arguments(use: Use, scope: Scope, is_trained: bool) -> list[Any]:
     listed = [item for item in (*use.arguments, *use.given) if item.letter not in scope.vocabulary.laws]
     return [
         *[PARAMETER if is_calculus else notation.theta] * is_trained,
-        *(places.time(time, scope) for time in use.times),
+        *(places.time(end, scope) for time in use.times for end in (time.parts if time.kind == "slice" else [time])),
         *[notation.tau] * use.takes_episode,
         *(map(scope.lower, listed) if is_calculus else places.conditions(listed, inner)),
     ]
@@ -128,6 +128,12 @@ def objective(use: Use, scope: Scope) -> Any:
 def total_return(use: Use, scope: Scope) -> Any:
     """From its time on, if it has one."""
     context = scope.context
+    if use.is_sliced:
+        scope.context.guess(f"`{use.typed}` is not defined")
+        first, last = use.times[0].parts
+        if last.letter not in (*scope.vocabulary.horizons, r"\infty") and last != NOTHING:
+            raise UnreadableError(f"`{use.typed}` is not defined")
+        use = replace(use, times=(first,))
     if use.times:
         return _discounted(G(places.time_of(replace(use, label=""), scope)), scope)
     if use.arguments and places.stretch(use.arguments, scope) != WHOLE:
@@ -213,6 +219,11 @@ def differential_value(use: Use, scope: Scope) -> Any:
 def _place(use: Use, scope: Scope) -> list[Any]:
     arguments = sorted(use.arguments, key=lambda item: scope.vocabulary.sort(item) == "action")
     place = [places.variable(item, scope) for item in arguments]
+    if place[:1] == [s[-1]] and not any(
+        str(node).lower() == "s_1" for tree in scope.context.trees for node in tree.walk()
+    ):
+        # Texts that count from 1 still call the first state s_0.
+        place[0] = s[0]
     if not place and use.times:
         time = places.time_of(replace(use, label=""), scope)
         place = [s[time], a[time]][: 1 if use.name in "Vv" else 2]

@@ -1,0 +1,93 @@
+"""Signs that a step is about one model or one parametrisation, which its reading does not have.
+
+`G_0 = 1/(1 - γ)` is false for most models, but whoever writes it has one in mind. Such a step is not refuted.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbpg.notation import G, J, P, grad, p0, reward, s
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation.operators import Binder, Moment
+from symbpg.notation.tables import OfPolicy, PolicyAt, TimedValue
+from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.translation.context import Context
+from symbpg.reader.translation.episodes.placeholders import loose
+from symbpg.reader.translation.symbols.probabilities import CONTEXT
+
+_PAID = (RewardAt, reward, G, J, TimedValue)
+
+
+def about(sides: Sequence[Any], context: Context) -> Iterator[str]:
+    for one, other in (sides, sides[::-1]):
+        yield from _of_one_side(one, other)
+        yield from _of_its_rewards(one, other, context)
+        yield from _of_a_fit(one, other, context)
+    yield from _of_its_variables(sides, context)
+    yield from _of_its_symbols(sides, context)
+    yield from _of_its_words(context)
+
+
+def _of_one_side(one: Any, other: Any) -> Iterator[str]:
+    chance = one.args[0] if isinstance(one, grad) else None
+    is_a_score = isinstance(chance.args[0] if isinstance(chance, sympy.log) else chance, PolicyAt)
+    if is_a_score and other != 0 and not other.has(grad, Moment, sympy.log):
+        yield "a gradient is given a value, but no formula says how the policy depends on θ"
+
+
+def _of_its_rewards(one: Any, other: Any, context: Context) -> Iterator[str]:
+    is_bounded = any(declaration.value.mentions("r", "R") for declaration in context.setting.assumptions)
+    if one.has(*_PAID) and other not in (0, 1) and not other.has(*_PAID) and not is_bounded:
+        if not other.has(PolicyAt, OfPolicy, Moment, P, p0, AppliedUndef):
+            yield "it gives a number for rewards or values, so it may be about one model"
+        elif not one.has(Binder, Moment, grad):
+            yield "it gives rewards or values by other things alone, so it may say what they are"
+
+
+def _of_a_fit(one: Any, other: Any, context: Context) -> Iterator[str]:
+    """A fitted value that nothing cancels is a particular one."""
+    own = {str(value.func) for value in one.atoms(AppliedUndef)} - {str(f.func) for f in other.atoms(AppliedUndef)}
+    if not one.has(grad, *_PAID):
+        yield from (f"it may say what `{context.critics[name]}` is" for name in sorted(own & context.critics.keys()))
+
+
+def _of_its_variables(sides: Sequence[Any], context: Context) -> Iterator[str]:
+    variables = [variable for side in sides for variable in side.atoms(StateAt, ActionAt)]
+    is_numbered = any(variable != s[0] for side in sides for variable in loose(side) if variable in variables)
+    if is_numbered and all(variable.args[0].is_Number for variable in variables):
+        yield "its numbers may name particular states or actions, not times"
+    if variables and any(side.has(CONTEXT) for side in sides):
+        yield "it has an outcome beside an episode, and does not say how they are related"
+    for tree, other in zip(context.sides, sides[::-1], strict=True):
+        head = tree.factors[0] if len(tree.factors) == 2 else tree
+        if head.text == "KL" and set(loose(other)) - {s[0]} and context.has_tokens:
+            yield "a divergence is set equal to a function of one sample, which may be its estimate"
+        if head.letter == "f" and not context.setting.lookup(context.setting.vocabulary.symbol(tree)):
+            yield "`f` is not defined"
+
+
+def _of_its_symbols(sides: Sequence[Any], context: Context) -> Iterator[str]:
+    if "the reward's formula" in context.spellings and sympy.Tuple(*sides).has(TimedValue, J, G, RewardAt):
+        reason = "the values and returns of a reward that a formula gives are read only where they are written out"
+        context.simplify(reason)
+        yield reason
+    if any("+" in name and name not in context.forms for name in (*context.other_policies, context.live)):
+        yield "no formula says how one iterate of the policy follows from the one before"
+    if len(context.values) > 1:
+        yield "one value is defined in a way of its own, so another may be too"
+    if context.ends_by_chance and not any(side.mentions(r"\infty") for side in context.sides):
+        yield "a definition that it uses has a sum to ∞ with no discount, which may not converge"
+
+
+def _of_its_words(context: Context) -> Iterator[str]:
+    for use in (use for tree in context.trees for use in context.setting.vocabulary.uses(tree)):
+        is_a_policy = r"\pi" in use.name or bool(use.given)
+        if is_a_policy and context.setting.kind(use) == "not read" and not context.setting.lookup(use):
+            context.record.declared[context.setting.used(use)] = None
+            yield f"`{use.name}` is given its meaning only in words"
+    if context.setting.value(Convention.GENERALITY) == "in a special case":
+        context.record.declared["in a special case"] = None
+        yield "its sentence limits it to a case that is given only in words"
