@@ -16,8 +16,8 @@ from symbpg.auditing.worlds.batches import critic_learns_in
 from symbpg.auditing.worlds.models import TinyModel
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.exact import evaluate
-from symbpg.exact.results.job import Job
 from symbpg.exact.results.rounding import in_balls
+from symbpg.exact.results.summation import Summation
 from symbpg.models import MDP, Softmax
 from symbpg.notation import Function, Policy, grad, mu, prompt, rollout
 from symbpg.notation.tables import PolicyAt
@@ -90,7 +90,7 @@ def _summed(target: sympy.Expr, model: MDP, least_share: float) -> Floats:
     if target.has(rollout, prompt):
         # Floats would divide the rounding of a tie by the ε beside a deviation.
         with suppress(LimitError, UnsupportedError):
-            return np.array(in_balls(Job(target, model, {}), MOST_STEPS))
+            return np.array(in_balls(Summation(target, model, {}), MOST_STEPS))
     # An entry of a rare action is far below the engine's usual tolerance.
     return np.asarray(evaluate(target, on=model, tolerance=1e-13 * least_share, steps=MOST_STEPS))
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import islice
 
 from symbpg.counterexamples.changes import random_change
-from symbpg.counterexamples.trials import SETUP_WORK, Result, Trials
+from symbpg.counterexamples.trials import SETUP_WORK, TrialResult, Trials
 from symbpg.counterexamples.worlds.demands import Demand
 from symbpg.counterexamples.worlds.dials import Dial, dials
 from symbpg.counterexamples.worlds.drawing import Drawing
@@ -53,14 +53,14 @@ def worst_case(plan: Iterable[tuple[Shape, Style]], drawing: Drawing, trials: Tr
             break
         aim = Aim(attempt // 2, is_tight=attempt % 7 != 6)
         trial = trials.run(drawing.draft(shape, style), aim)
-        if trial.result is Result.HELD and trial.world:
+        if trial.result is TrialResult.HELD and trial.world:
             climb = _Climb(drawing, trials, aim)
             climb.choose_scale(trial.world, attempt)
             others = (drawing.draft(shape, drawing.cues.palette.style(drawing.rng)) for _ in range(STARTS - 1))
             if top := climb.top(max([trial.world, *filter(None, others)], key=climb.height)):
                 trials.work = max(trials.work, trials.spent + 1)
                 trial = trials.run(top, aim)
-        if trial.result is Result.FAILED:
+        if trial.result is TrialResult.FAILED:
             return trial.world
     return None
 

@@ -23,20 +23,20 @@ PLAIN_WEIGHTS = pool(1, 2, 3, 9, 99)
 PLAIN_LOGARITHMS = tuple(map(log, pool(1, 2, "1/2", 3, "1/3", 4, "1/4", 9, "1/9", 99, "1/99")))
 
 
-class Entry(NamedTuple):
+class Simplifiable(NamedTuple):
     options: Sequence[Any]
     """Plainer values than it has, the plainest first."""
     put: Callable[[World[Scalar], Any], World[Scalar]]
 
 
-def law_entries(world: World[Scalar]) -> list[Entry]:
+def law_entries(world: World[Scalar]) -> list[Simplifiable]:
     """Each law may become certain."""
-    return [Entry(_certain(law), partial(put_law, x, u)) for x, u, law in live_laws(world) if len(law) > 1] + [
-        Entry(_plainer(world.start, _starts(world.start)), _put_start)
+    return [Simplifiable(_certain(law), partial(put_law, x, u)) for x, u, law in live_laws(world) if len(law) > 1] + [
+        Simplifiable(_plainer(world.start, _starts(world.start)), _put_start)
     ]
 
 
-def dial_entry(world: World[Scalar], dial: Dial) -> Entry:
+def dial_entry(world: World[Scalar], dial: Dial) -> Simplifiable:
     options: Iterable[Row]
     if dial.kind in (Kind.SHARES, Kind.SLOPES):
         row = [value if isinstance(value, fmpq) else rounded(rough(value), 3) for value in dial.row]
@@ -46,7 +46,7 @@ def dial_entry(world: World[Scalar], dial: Dial) -> Entry:
         options = ((unit,) for unit in PLAIN_UNITS if unit < 1 or may_be_one)
     else:
         options = ((value,) for value in (PLAIN_LOGARITHMS if dial.kind is Kind.LOGARITHM else _numbers(dial.row[0])))
-    return Entry(_plainer(dial.row, options), dial.put)
+    return Simplifiable(_plainer(dial.row, options), dial.put)
 
 
 def rescaled(world: World[Scalar]) -> Iterator[World[Scalar]]:

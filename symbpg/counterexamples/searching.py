@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from symbpg.counterexamples.climbing import worst_case
 from symbpg.counterexamples.evidence import Evidence
-from symbpg.counterexamples.trials import Refutes, Result, Trials
+from symbpg.counterexamples.trials import Refutes, TrialResult, Trials
 from symbpg.counterexamples.worlds.cues import Sizes, cues_of
 from symbpg.counterexamples.worlds.drawing import Drawing
 from symbpg.counterexamples.worlds.gauge import Aim
@@ -79,7 +79,7 @@ def small_worlds(statement: Statement, seed: int = 0) -> Iterator[World[Scalar]]
     trials = Trials(drawing.cues, SEARCH_WORK, PROBE_WORK)
     for variant, (shape, style) in enumerate(chain(_first_look(drawing), _varied(drawing, MOST_VARIED))):
         result, world = trials.run(drawing.draft(shape, style), Aim(variant))
-        if world and result in (Result.HELD, Result.FAILED):
+        if world and result in (TrialResult.HELD, TrialResult.FAILED):
             yield world
         if trials.are_spent:
             return
@@ -104,11 +104,11 @@ def _follow(plan: Plan, drawing: Drawing, trials: Trials, enough: int | None = N
             continue
         aim = Aim(attempt if enough is None or attempt > 3 else 0, is_tight=is_bound and attempt % 3 != 2)
         result, world = trials.run(drawing.draft(shape, style), aim)
-        if result is Result.FAILED:
+        if result is TrialResult.FAILED:
             return Evidence(world, tuple(held_on))
-        if result is Result.HELD and world:
+        if result is TrialResult.HELD and world:
             held_on.append(world)
-        elif result is Result.TOO_LARGE:
+        elif result is TrialResult.TOO_LARGE:
             too_large.append(shape)
     return Evidence(None, tuple(held_on))
 

@@ -13,8 +13,8 @@ from typing import Any
 from flint import fmpq
 
 from symbpg.counterexamples import entries, reductions
-from symbpg.counterexamples.entries import Entry
-from symbpg.counterexamples.trials import Refutes, Result, Trials
+from symbpg.counterexamples.entries import Simplifiable
+from symbpg.counterexamples.trials import Refutes, TrialResult, Trials
 from symbpg.counterexamples.worlds.cues import cues_of
 from symbpg.counterexamples.worlds.dials import dials
 from symbpg.counterexamples.worlds.drawing import Drawing
@@ -90,7 +90,7 @@ class _Shrinker:
             return False
         for each in [aim] if aim else self.aims():
             result, fitted = self.trials.run(world, each)
-            if result is Result.FAILED and fitted:
+            if result is TrialResult.FAILED and fitted:
                 self.world = fitted
                 return True
         return False
@@ -211,12 +211,12 @@ class _Shrinker:
         turned = dials(self.cues, self.world, function.table if isinstance(function, Tabulated) else ())
         self.simplify([entries.dial_entry(self.world, dial) for dial in turned if dial.part.kind in kinds])
 
-    def simplify(self, listed: list[Entry]) -> None:
+    def simplify(self, listed: list[Simplifiable]) -> None:
         stubborn = self.flatten([entry for entry in listed if entry.options])
         for entry in stubborn:
             any(self.accepts(entry.put(self.world, option)) for option in entry.options[1:])
 
-    def flatten(self, group: Sequence[Entry], has_failed: bool = False) -> list[Entry]:
+    def flatten(self, group: Sequence[Simplifiable], has_failed: bool = False) -> list[Simplifiable]:
         """Gives as many entries as possible their plainest value, by halving. Returns the others."""
         if not group:
             return []

@@ -26,7 +26,7 @@ Refutes = Callable[[World[Scalar]], bool]
 """Whether a world on which the claim fails is to count."""
 
 
-class Result(Enum):
+class TrialResult(Enum):
     FAILED = auto()
     HELD = auto()
     SILENT = auto()
@@ -35,7 +35,7 @@ class Result(Enum):
 
 
 class Trial(NamedTuple):
-    result: Result
+    result: TrialResult
     world: World[Scalar] | None = None
     """As it was fitted, if the claim held or failed on it."""
 
@@ -53,27 +53,27 @@ class Trials:
     def run(self, draft: World[Scalar] | None, aim: Aim | None) -> Trial:
         """None stands for a world that could not be drawn. Without an `aim` the world is taken as it is."""
         if self.are_spent:
-            return Trial(Result.TOO_LARGE)
+            return Trial(TrialResult.TOO_LARGE)
         if draft is None:
             self.spent += FRUITLESS_WORK
-            return Trial(Result.SILENT)
+            return Trial(TrialResult.SILENT)
         fitting, summing = Budget(self.work_for_one), Budget(self.work_for_one)
         try:
             world = fit(self.cues, draft, fitting, aim or Aim(may_change=lambda _: False))
-            return Trial(self._compare(world, summing), world) if world else Trial(Result.SILENT)
+            return Trial(self._compare(world, summing), world) if world else Trial(TrialResult.SILENT)
         except LimitError:
-            return Trial(Result.TOO_LARGE)
+            return Trial(TrialResult.TOO_LARGE)
         except UnsupportedError:
-            return Trial(Result.SILENT)
+            return Trial(TrialResult.SILENT)
         finally:
             self.spent += fitting.spent + self._weight * summing.spent + SETUP_WORK
 
-    def _compare(self, world: World[Scalar], budget: Budget) -> Result:
-        result = Result.SILENT
+    def _compare(self, world: World[Scalar], budget: Budget) -> TrialResult:
+        result = TrialResult.SILENT
         for point in sides(self.cues.statement, world, budget):
             if point.fails:
-                return Result.FAILED if self._refutes is None or self._refutes(world) else Result.SILENT
-            result = Result.HELD
+                return TrialResult.FAILED if self._refutes is None or self._refutes(world) else TrialResult.SILENT
+            result = TrialResult.HELD
             if not (isinstance(point.lhs, fmpq) and isinstance(point.rhs, fmpq)):
                 self._weight = IRRATIONAL_WEIGHT
         return result

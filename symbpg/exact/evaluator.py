@@ -15,13 +15,13 @@ from symbpg.exact.groups import products
 from symbpg.exact.groups.means import MemberMean, PopulationMean
 from symbpg.exact.groups.observations import NOTHING, Observation, Split, observed_value
 from symbpg.exact.groups.populations import InseparableError, Member, Population, shares_start
-from symbpg.exact.interpreting.draws import EVERYTHING, Draw, Reads, Stretches, index_names, layout
+from symbpg.exact.interpreting.draws import EVERYTHING, EpisodeLaw, Reads, Stretches, index_names, layout
 from symbpg.exact.interpreting.frame import Episode, Frame, Held, Internal, Restart, Solved, Table
 from symbpg.exact.interpreting.interpreter import Guarded, compile_term, free_names
 from symbpg.exact.interpreting.policies import formula_table
 from symbpg.exact.scalars import Scalar, operations
 from symbpg.exact.scalars.spreads import Spread, along
-from symbpg.exact.sweeping.kernels import Chain
+from symbpg.exact.sweeping.kernels import Kernel
 from symbpg.exact.sweeping.sweep import Plan, plan, sweep
 from symbpg.exact.values.of_a_policy import ValueFunctions
 from symbpg.exact.values.optimal import OptimalValues
@@ -79,7 +79,7 @@ class Evaluator(Frame):
     def __init__(self, world: World[Scalar], budget: Budget) -> None:
         super().__init__(world, budget)
         self._means: dict[Any, Scalar] = {}
-        self._chains: dict[Any, Chain] = {}
+        self._kernels: dict[Any, Kernel] = {}
         self._tables: dict[Any, Table] = {}
         self._values: dict[Any, ValueFunctions] = {}
 
@@ -143,12 +143,14 @@ class Evaluator(Frame):
         return self._continued(term, term.mean.policy, beginning, lambda c: self._episode_mean(term.mean.body, c))
 
     def _continued(
-        self, term: n.Term, policy: n.Policy, beginning: Sequence[Any], mean: Callable[[Chain], Scalar]
+        self, term: n.Term, policy: n.Policy, beginning: Sequence[Any], mean: Callable[[Kernel], Scalar]
     ) -> Scalar:
         key = term, self.values_of(free_names(term)), tuple(beginning)
         if key not in self._means:
             with self.keeping():
-                self._means[key] = mean(self._chain(policy, ((len(beginning), math.inf),), tuple(enumerate(beginning))))
+                self._means[key] = mean(
+                    self._kernel(policy, ((len(beginning), math.inf),), tuple(enumerate(beginning)))
+                )
         return self._means[key]
 
     def mean(self, term: n.Expect) -> Scalar:
@@ -161,12 +163,12 @@ class Evaluator(Frame):
             return known
         self.variables.update({variable.name: value for variable, value in zip(integral.held, given, strict=True)})
         with self.keeping():
-            known = self._means[key] = self._conditional_mean(term, integral, self._chain(term.policy, drawn, held))
+            known = self._means[key] = self._conditional_mean(term, integral, self._kernel(term.policy, drawn, held))
         return known
 
-    def _conditional_mean(self, term: n.Expect, integral: _Integral, chain: Chain) -> Scalar:
+    def _conditional_mean(self, term: n.Expect, integral: _Integral, kernel: Kernel) -> Scalar:
         def integrate(integrand: n.Term) -> Scalar:
-            return self._split(chain, integrand, ())[NOTHING]
+            return self._split(kernel, integrand, ())[NOTHING]
 
         if integral.condition is None:
             return integrate(term.body)
@@ -181,22 +183,22 @@ class Evaluator(Frame):
             weighted = integrate(Guarded(integral.condition, term.body))
         return weighted * operations.inverse(chance)
 
-    def _split(self, chain: Chain, integrand: n.Term, observed: tuple[n.Term, ...]) -> Split:
+    def _split(self, kernel: Kernel, integrand: n.Term, observed: tuple[n.Term, ...]) -> Split:
         """The mean over a new episode, group or batch, split by the values of `observed`."""
         terms = (integrand, *observed)
         if not any(term.reads_batch or term.reads_group for term in terms):
-            return self._listed(chain, terms) if observed else {NOTHING: self._episode_mean(integrand, chain)}
+            return self._listed(kernel, terms) if observed else {NOTHING: self._episode_mean(integrand, kernel)}
         try:
             if any(term.reads_batch for term in terms):
-                return self._population_mean(n.Prompt, terms, partial(self._split, chain), ())
-            starts = self._by_start(chain, shares_start(*terms))
+                return self._population_mean(n.Prompt, terms, partial(self._split, kernel), ())
+            starts = self._by_start(kernel, shares_start(*terms))
             splits = (
-                (p, self._population_mean(n.Rollout, terms, partial(self._split, own), own.draw.held))
+                (p, self._population_mean(n.Rollout, terms, partial(self._split, own), own.episode_law.held))
                 for p, own in starts
             )
             return self._gathered((seen, p * mean) for p, split in splits for seen, mean in split.items())
         except InseparableError:
-            return self._listed(chain, terms)
+            return self._listed(kernel, terms)
 
     def _population_mean(
         self, kind: type[Member], terms: Sequence[n.Term], member: MemberMean, shared: Episode
@@ -212,10 +214,10 @@ class Evaluator(Frame):
         indices = tuple((name, variables[name]) for name in names)
         return Population(kind, size, indices, len(self.states), len(self.actions), len(self.axes))
 
-    def _listed(self, chain: Chain, terms: Sequence[n.Term]) -> Split:
+    def _listed(self, kernel: Kernel, terms: Sequence[n.Term]) -> Split:
         read, *observers = map(compile_term, terms)
         parts = []
-        for weight, batch in self.draws(terms, Reads.of(terms, self.variables), chain):
+        for weight, batch in self.draws(terms, Reads.of(terms, self.variables), kernel):
             self.enter(batch)
             parts.append((Observation.of([observed_value(each, self) for each in observers]), weight * read(self)))
         return self._gathered(parts)
@@ -226,13 +228,13 @@ class Evaluator(Frame):
             lists[seen].append(part)
         return {seen: operations.total(values, self.zero) for seen, values in lists.items()}
 
-    def _episode_mean(self, integrand: n.Term, chain: Chain) -> Scalar:
+    def _episode_mean(self, integrand: n.Term, kernel: Kernel) -> Scalar:
         if not integrand.is_random:
             return self.value(integrand)
         planned = plan(integrand, self.world.horizon is None)
         if planned is not None and not self._is_quicker_to_list(planned):
-            return sweep(planned, chain)
-        read, episodes = compile_term(integrand), chain.draw.episodes(Reads.of([integrand], self.variables))
+            return sweep(planned, kernel)
+        read, episodes = compile_term(integrand), kernel.episode_law.episodes(Reads.of([integrand], self.variables))
         self.budget.spend(len(episodes))
         parts = []
         for weight, self.episode in episodes:
@@ -251,7 +253,7 @@ class Evaluator(Frame):
         self.batch, self.group, self.episode = batch, batch[0], batch[0][0]
 
     def draws(
-        self, terms: Sequence[n.Term], reads: Reads, chain: Chain, steps: int = 0
+        self, terms: Sequence[n.Term], reads: Reads, kernel: Kernel, steps: int = 0
     ) -> Iterator[tuple[Scalar, Batch]]:
         """One for each way to fill what is read of every episode, with its probability.
 
@@ -259,19 +261,19 @@ class Evaluator(Frame):
         """
         is_batch = any(term.reads_batch for term in terms)
         if not is_batch and not any(term.reads_group for term in terms):
-            episodes = chain.draw.episodes(reads, steps)
+            episodes = kernel.episode_law.episodes(reads, steps)
             self.budget.spend(len(episodes))
             return ((weight, ((episode,),)) for weight, episode in episodes)
-        groups = self._independent(self.pools(terms, reads, chain, steps), self.world.group_size)
+        groups = self._independent(self.pools(terms, reads, kernel, steps), self.world.group_size)
         if not is_batch:
             return ((weight, (group,)) for weight, group in groups)
         return self._independent([(self.one, list(groups))], self.world.batch_size)
 
     def pools(
-        self, terms: Sequence[n.Term], reads: Reads, chain: Chain, steps: int
+        self, terms: Sequence[n.Term], reads: Reads, kernel: Kernel, steps: int
     ) -> list[tuple[Scalar, list[tuple[Scalar, Episode]]]]:
         """For each start of a group, the episodes that its rollouts are drawn from."""
-        return [(p, own.draw.episodes(reads, steps)) for p, own in self._by_start(chain, shares_start(*terms))]
+        return [(p, own.episode_law.episodes(reads, steps)) for p, own in self._by_start(kernel, shares_start(*terms))]
 
     def _independent(self, pools: Sequence[tuple[Scalar, Sequence[Any]]], size: int) -> Iterator[tuple[Scalar, Any]]:
         """Chooses a pool, and then draws `size` members from it. Both come with their probabilities."""
@@ -283,15 +285,17 @@ class Evaluator(Frame):
                 self.budget.spend(size)
                 yield math.prod([weight for weight, _ in chosen], start=p), [member for _, member in chosen]
 
-    def _by_start(self, chain: Chain, is_shared: bool) -> list[tuple[Scalar, Chain]]:
+    def _by_start(self, kernel: Kernel, is_shared: bool) -> list[tuple[Scalar, Kernel]]:
         """The laws given which a group's rollouts are independent, with their probabilities."""
         if not is_shared:
-            return [(self.one, chain)]
-        return [(p, self._chain(chain.draw.policy, _AFTER_THE_START, ((0, x),))) for p, x in chain.starts()]
+            return [(self.one, kernel)]
+        return [(p, self._kernel(kernel.episode_law.policy, _AFTER_THE_START, ((0, x),))) for p, x in kernel.starts()]
 
-    def whole_episodes(self) -> Chain:
-        return self._chain(n.PI, EVERYTHING, ())
+    def whole_episodes(self) -> Kernel:
+        return self._kernel(n.PI, EVERYTHING, ())
 
-    def _chain(self, policy: n.Policy, drawn: Stretches, held: tuple[tuple[int, Any], ...]) -> Chain:
+    def _kernel(self, policy: n.Policy, drawn: Stretches, held: tuple[tuple[int, Any], ...]) -> Kernel:
         key = self._key(policy), drawn, held
-        return self._chains.get(key) or self._chains.setdefault(key, Chain(Draw(self, policy, drawn, dict(held))))
+        return self._kernels.get(key) or self._kernels.setdefault(
+            key, Kernel(EpisodeLaw(self, policy, drawn, dict(held)))
+        )

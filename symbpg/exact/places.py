@@ -27,7 +27,7 @@ _LARGEST_GROUP_IN_EVERY_ORDER = 4
 
 
 @dataclass(frozen=True)
-class Span:
+class Quantifiers:
     """What is walked over."""
 
     scope: Scope
@@ -40,7 +40,7 @@ class Span:
 
 
 @lru_cache(maxsize=256)
-def _claim_span(statement: Statement) -> Span:
+def _of_claim(statement: Statement) -> Quantifiers:
     scope = statement.scope
     on_its_episode = (item.condition for item in scope.universal if is_open(item, scope) and not item.every_episode)
     written = (statement.lhs, statement.rhs, *scope.conditions, *on_its_episode)
@@ -49,7 +49,7 @@ def _claim_span(statement: Statement) -> Span:
     if own:
         terms = tuple(_at_any_time(term, own, scope) for term in terms)
     labels = frozenset(part for term in statement.terms() for part in term.walk() if isinstance(part, n.Label))
-    return Span(scope, terms, tuple(term for term in (*written, *terms) if term.is_random), labels)
+    return Quantifiers(scope, terms, tuple(term for term in (*written, *terms) if term.is_random), labels)
 
 
 def _at_any_time(term: n.Term, indices: Sequence[n.Index], scope: Scope) -> n.Term:
@@ -72,17 +72,17 @@ def is_open(hypothesis: Hypothesis, scope: Scope) -> bool:
 class Places:
     """Iterating moves the frame to each place in turn, and gives its variables and its episodes."""
 
-    def __init__(self, span: Span, frame: Evaluator, *, every_time: bool) -> None:
+    def __init__(self, quantifiers: Quantifiers, frame: Evaluator, *, every_time: bool) -> None:
         """With `every_time`, an infinite horizon is covered wholly where that can be done."""
-        self.span, self.frame, self.scope = span, frame, _with_known_constants(span.scope, frame)
+        self.quantifiers, self.frame, self.scope = quantifiers, frame, _with_known_constants(quantifiers.scope, frame)
         self._sizes = frame.world.horizon, frame.world.group_size, frame.world.batch_size
         self._are_all_episodes = True
         if every_time and not lists_every_point(self.scope, *self._sizes):
-            self.scope = _up_to_repetition(self.scope, span.terms, len(frame.states))
+            self.scope = _up_to_repetition(self.scope, quantifiers.terms, len(frame.states))
 
     @staticmethod
     def of_claim(statement: Statement, frame: Evaluator, *, every_time: bool = False) -> Places:
-        return Places(_claim_span(statement), frame, every_time=every_time)
+        return Places(_of_claim(statement), frame, every_time=every_time)
 
     @staticmethod
     def of_hypothesis(hypothesis: Hypothesis, infinite: bool, frame: Evaluator) -> Places:
@@ -94,7 +94,9 @@ class Places:
         region = tuple(bound.map(lambda side: substitute(side, known)) for bound in hypothesis.region)
         terms = (differentiate(hypothesis.condition, infinite),)
         draws = (hypothesis.condition, *terms) if hypothesis.every_episode and hypothesis.condition.is_random else ()
-        return Places(Span(Scope(indices, others, region, infinite=infinite), terms, draws), frame, every_time=True)
+        return Places(
+            Quantifiers(Scope(indices, others, region, infinite=infinite), terms, draws), frame, every_time=True
+        )
 
     @property
     def is_exhaustive(self) -> bool:
@@ -103,7 +105,7 @@ class Places:
 
     def __iter__(self) -> Iterator[tuple[dict[str, int], tuple[Episode, ...]]]:
         frame, scope = self.frame, self.scope
-        if any(label.number not in frame.domain(label) for label in self.span.labels):
+        if any(label.number not in frame.domain(label) for label in self.quantifiers.labels):
             return
         for indices in self._index_points():
             for batch in self._batches({**frame.variables, **indices}):
@@ -118,20 +120,20 @@ class Places:
 
     @cached_property
     def _can_reorder(self) -> bool:
-        draws = self.span.draws
+        draws = self.quantifiers.draws
         is_group = any(term.reads_group for term in draws) and not any(term.reads_batch for term in draws)
         # A hypothesis that is tested at each place may tell the rollouts apart, though the claim does not.
         is_alone = not any(is_open(item, self.scope) for item in self.scope.universal)
         return is_group and is_alone and self.frame.world.group_size > _LARGEST_GROUP_IN_EVERY_ORDER
 
     def _population(self, indices: Mapping[str, int]) -> Population:
-        return self.frame.population(n.Rollout, self.span.terms, {**self.frame.variables, **indices})
+        return self.frame.population(n.Rollout, self.quantifiers.terms, {**self.frame.variables, **indices})
 
     def _depth(self) -> int:
         """How far to follow one endless time: `r[t] == 0` holds until the goal can be reached."""
         if not self.scope.infinite or len(self.scope.indices) != 1:
             return 0
-        return 0 if any(map(_lists_episodes, self.span.terms)) else self.frame.world.depth()
+        return 0 if any(map(_lists_episodes, self.quantifiers.terms)) else self.frame.world.depth()
 
     def _index_points(self) -> Iterable[dict[str, int]]:
         points = index_points(self.scope, *self._sizes, depth=self._depth())
@@ -139,27 +141,27 @@ class Places:
             return points
         firsts: dict[Hashable, dict[str, int]] = {}
         for indices in points:
-            firsts.setdefault(symmetry.likeness(self.span.terms, self._population(indices)), indices)
+            firsts.setdefault(symmetry.likeness(self.quantifiers.terms, self._population(indices)), indices)
         return firsts.values()
 
     def _batches(self, indices: Mapping[str, int]) -> Iterator[Batch]:
-        frame, span = self.frame, self.span
-        if not span.draws:
+        frame, quantifiers = self.frame, self.quantifiers
+        if not quantifiers.draws:
             return iter([()])
-        chain = frame.whole_episodes()
+        kernel = frame.whole_episodes()
         try:
-            reads = Reads.of(span.terms, indices)
+            reads = Reads.of(quantifiers.terms, indices)
         except EndlessError:
-            if any(term.reads_group or term.reads_batch for term in span.draws):
+            if any(term.reads_group or term.reads_batch for term in quantifiers.draws):
                 raise
-            episodes, are_all = endless_episodes(chain.draw, Reads.with_slots(span.terms))
+            episodes, are_all = endless_episodes(kernel.episode_law, Reads.with_slots(quantifiers.terms))
             self._are_all_episodes &= are_all
             return (((episode,),) for episode in episodes)
         steps, size = frame.world.horizon or 0, frame.world.group_size
-        named = symmetry.singled_out_by(span.terms, self._population(indices)) if self._can_reorder else None
+        named = symmetry.singled_out_by(quantifiers.terms, self._population(indices)) if self._can_reorder else None
         if named is None:
-            return (batch for _, batch in frame.draws(span.draws, reads, chain, steps))
-        pools = ([episode for _, episode in pool] for _, pool in frame.pools(span.draws, reads, chain, steps))
+            return (batch for _, batch in frame.draws(quantifiers.draws, reads, kernel, steps))
+        pools = ([episode for _, episode in pool] for _, pool in frame.pools(quantifiers.draws, reads, kernel, steps))
         return ((group,) for pool in pools for group in symmetry.up_to_order(pool, size, named, frame.budget))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
@@ -26,9 +26,6 @@ from symbpg.models.policies import (
     read_policy,
 )
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
-
-if TYPE_CHECKING:
-    from symbpg.models.mdp import MDP
 
 _KEYWORDS = ("gamma", "theta", "horizon", "policy", "start", "group_size", "batch_size")
 _SYNONYMS = {
@@ -96,11 +93,10 @@ def check_symbols(parameters: Collection[sympy.Symbol], others: Collection[sympy
 
 
 def read_bindings(
-    model: MDP, pi: ParametricPolicy, bindings: Bindings, items: Iterable[tuple[Any, Any]]
+    pi: ParametricPolicy, bindings: Bindings, horizon: Any, terminal: frozenset[int], items: Iterable[tuple[Any, Any]]
 ) -> tuple[ParametricPolicy, Bindings, Any]:
     """The policy, the bindings and the horizon after `items` are bound."""
-    sizes = model.state_count, model.action_count, model.terminal
-    horizon = model.horizon
+    sizes = len(pi.table.entries), len(pi.table.entries[0]), terminal
     values: dict[sympy.Symbol, Any] = {}
     items = list(items)
     _check_once([key for key, _ in items])

@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
 import numpy as np
 import sympy
 
+from symbpg.models.dynamics import Outcomes
+from symbpg.models.policies import PolicyTable
 from symbpg.notation.printing import latex, text
 
-if TYPE_CHECKING:
-    from symbpg.models.mdp import MDP
+
+class Drawable(Protocol):
+    """What is drawn of an `MDP`."""
+
+    @property
+    def outcomes(self) -> Outcomes: ...
+    @property
+    def start(self) -> tuple[sympy.Expr, ...]: ...
+    @property
+    def terminal(self) -> frozenset[int]: ...
+    @property
+    def policy(self) -> PolicyTable: ...
+    @property
+    def parameter_values(self) -> Mapping[sympy.Symbol, sympy.Expr]: ...
+
 
 Point = tuple[float, float]
 
@@ -81,15 +96,15 @@ class _Words:
     text: str
 
 
-def draw(model: MDP) -> Diagram | None:
+def draw(model: Drawable) -> Diagram | None:
     """A small model in full, a larger one as a map of its states, and none beyond `MAX_STATES`."""
-    live = [x for x in range(model.state_count) if x not in model.terminal]
+    live = [x for x in range(len(model.outcomes)) if x not in model.terminal]
     if sum(len(law) for x in live for law in model.outcomes[x]) <= _MAX_BRANCHES:
         return _trees(model, live)
-    return _map(model) if model.state_count <= MAX_STATES else None
+    return _map(model) if len(model.outcomes) <= MAX_STATES else None
 
 
-def model_html(model: MDP) -> str | None:
+def model_html(model: Drawable) -> str | None:
     """For a notebook. None for a model too large to draw, which leaves it to show the repr."""
     import jinja2
 
@@ -104,13 +119,13 @@ def _rounded(value: object) -> object:
     return f"{value:.1f}" if isinstance(value, float) else value
 
 
-def _trees(model: MDP, live: list[int]) -> Diagram:
+def _trees(model: Drawable, live: list[int]) -> Diagram:
     """One tree for each state: its actions, then their outcomes. No edge crosses another, or a label."""
     diagram = Diagram(
         "States are circles and actions are boxes." + " A double circle is terminal." * bool(model.terminal)
     )
     starts = {x: _words(("p_0", "p₀", model.start[x])) for x in live if model.start[x] != 0}
-    choices = {x: [_choice(model, x, u) for u in range(model.action_count)] for x in live}
+    choices = {x: [_choice(model, x, u) for u in range(len(model.outcomes[x]))] for x in live}
     moves = {x: [[_outcome(p, r) for p, _, r in law] for law in model.outcomes[x]] for x in live}
     state_x = _span(list(starts.values())) - _BEND - RADIUS
     action_x = state_x + _span([words for x in live for words in choices[x]])
@@ -141,7 +156,7 @@ def _trees(model: MDP, live: list[int]) -> Diagram:
     return diagram
 
 
-def _choice(model: MDP, x: int, u: int) -> _Words:
+def _choice(model: Drawable, x: int, u: int) -> _Words:
     return _words((r"\pi", "π", model.policy.probabilities[x][u].xreplace(model.parameter_values)))
 
 
@@ -172,7 +187,7 @@ def _span(labels: Sequence[_Words]) -> float:
     return _BEND + _LETTER * max(len(label.text) for label in labels) + 2 * RADIUS + 4
 
 
-def _state(model: MDP, x: int, at: Point) -> Node:
+def _state(model: Drawable, x: int, at: Point) -> Node:
     return Node(at, "terminal" if x in model.terminal else "state", x)
 
 
@@ -180,9 +195,9 @@ def _arrow(start: Point, end: Point) -> Edge:
     return Edge((start, start, start, start), end)
 
 
-def _map(model: MDP) -> Diagram:
+def _map(model: Drawable) -> Diagram:
     moves = sorted({(x, y) for x, row in enumerate(model.outcomes) for law in row for _, y, _ in law if x != y})
-    places = _spread(model.state_count, moves)
+    places = _spread(len(model.outcomes), moves)
     diagram = Diagram("An arrow is a possible move, and a double circle is terminal.", *places.max(axis=0) + 3 * RADIUS)
     diagram.nodes += (_state(model, x, (float(at[0]), float(at[1]))) for x, at in enumerate(places))
     diagram.edges += _straight_arrows([(places[x], places[y]) for x, y in moves])

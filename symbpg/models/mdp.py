@@ -240,7 +240,7 @@ class MDP:
         if len(starts) > 1:
             raise ModelError("the start is given twice: keep one")
         others = [(key, value) for key, value in items if key is not notation.p0]
-        pi, bindings, horizon = read_bindings(self, self._pi, self._bindings, others)
+        pi, bindings, horizon = read_bindings(self._pi, self._bindings, self.horizon, self.terminal, others)
         start = read_start(starts[0], self.state_count, self.terminal) if starts else self.start
         model = self._copy(_pi=pi, _bindings=bindings, horizon=horizon, start=start)
         check_symbols(model.parameters, model.symbols, model.gamma)

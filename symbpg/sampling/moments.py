@@ -35,6 +35,11 @@ class Moments:
         tails = (np.vecdot(squared, centred), np.vecdot(squared, squared)) if with_tails else None
         return Moments(count, values[:, 0] + offset, squared.sum(axis=1), tails)
 
+    @staticmethod
+    def of_zeros(count: int, entries: int, with_tails: bool) -> Moments:
+        zeros = np.zeros(entries)
+        return Moments(count, zeros, zeros, (zeros, zeros) if with_tails else None)
+
     def __add__(self, other: Moments) -> Moments:
         count = self.count + other.count
         mean = self.mean + (other.mean - self.mean) * (other.count / count)

@@ -15,15 +15,17 @@ from threadpoolctl import ThreadpoolController
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer
 from symbpg.sampling.arrays import TooLarge, reserve
+from symbpg.sampling.episodes.walker import Cohort, Walker, draw_starts
 from symbpg.sampling.moments import Moments
 from symbpg.sampling.variable import RandomVariable
-from symbpg.sampling.walker import Cohort, Walker, draw_starts
 
 DEFAULT_EPISODES = 100_000
 CHUNK_STEPS = 2**21
 """A chunk is simulated at once, from its own stream of the seed. So the cores' number cannot change the result."""
 BLOCK_STEPS = 2**18
 """A block is evaluated at once."""
+SPARSE_REWARDS = 0.1
+"""If a smaller share of the moves pays, it is worth looking for episodes that are paid nothing."""
 MOST_THREADS = 8
 """Each holds a chunk and a block, and together they must stay under 500 MB."""
 
@@ -70,6 +72,7 @@ class Simulation:
         self.walker = Walker(variable.floats, self.tables.policy(variable.acting, 0)[0, :, :, 0])
         reserve((variable.floats.horizon or 1) * variable.rollouts)
         steps = variable.rollouts * max(8, self.walker.mean_length(variable.steps))
+        self.skips_unpaid = variable.needs_a_reward and self.walker.pays.mean() < SPARSE_REWARDS
         self.chunk_size = max(1, int(CHUNK_STEPS / steps))
 
     def run(self, episodes: int, seed: int) -> Moments:
@@ -89,11 +92,13 @@ class Simulation:
     def _chunk(self, count: int, rng: np.random.Generator) -> Moments:
         variable = self.variable
         starts = draw_starts(variable.floats, variable.rollouts, count, variable.grouping, rng)
-        cohorts = self.walker.walk(starts, variable.steps, rng)
+        cohorts = self.walker.walk(starts, variable.steps, rng, self.skips_unpaid)
         return reduce(operator.add, (moments for cohort in cohorts for moments in self._blocks(cohort, rng)))
 
     def _blocks(self, cohort: Cohort, rng: np.random.Generator) -> Iterator[Moments]:
         variable, start, count = self.variable, 0, len(cohort.positions)
+        if cohort.unpaid:
+            yield Moments.of_zeros(cohort.unpaid, variable.directions.entry_count, self.with_tails)
         numbers = count * max(cohort.steps * variable.rollouts, variable.directions.entry_count // 3)
         width = -(-count // (numbers // BLOCK_STEPS + 1))
         while start < count:

@@ -14,25 +14,28 @@ from symbpg.notation.base import as_basic
 from symbpg.notation.printing import text
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 from symbpg.sampling.arrays import Array, reserve
-from symbpg.sampling.directions import Directions
-from symbpg.sampling.episodes import Episodes
-from symbpg.sampling.evaluator import Evaluator, Notes
-from symbpg.sampling.floats import in_floats
-from symbpg.sampling.formulas import unbound
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.gradients import Layout, ReversePass, along_one_direction
-from symbpg.sampling.grouping import Grouping
-from symbpg.sampling.hypotheses import require, require_restriction
-from symbpg.sampling.paths import Paths
-from symbpg.sampling.policies import formula_table
-from symbpg.sampling.reach import LONGEST_EPISODE, NEGLIGIBLE_DISCOUNT, Reach
-from symbpg.sampling.tables import Tables
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.paths import Paths
+from symbpg.sampling.episodes.records import Episodes
+from symbpg.sampling.evaluation.directions import Directions
+from symbpg.sampling.evaluation.evaluator import Evaluator, Notes
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.gradients import Colouring, ReversePass, along_one_direction
+from symbpg.sampling.evaluation.hypotheses import require, require_restriction
+from symbpg.sampling.evaluation.interpreter import Interpreter
+from symbpg.sampling.evaluation.policies import formula_table
+from symbpg.sampling.evaluation.recursions import as_recursions
+from symbpg.sampling.model.floats import in_floats
+from symbpg.sampling.model.formulas import unbound
+from symbpg.sampling.model.reach import LONGEST_EPISODE, NEGLIGIBLE_DISCOUNT, Reachability
+from symbpg.sampling.model.tables import Tables
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import COMPARISONS, index_value
 from symbpg.terms.build import number
 from symbpg.terms.derivative import differentiate
 from symbpg.terms.lowering import lower_expression
 from symbpg.terms.orders import gradient_order
+from symbpg.terms.properties import may_lack_a_value
 from symbpg.terms.raising import to_relation
 from symbpg.terms.statement import Hypothesis, Scope, Statement
 from symbpg.terms.substitution import substitute
@@ -59,7 +62,7 @@ class RandomVariable:
         plain = differentiate(written, scope.infinite)
         self.mean = plain if isinstance(plain, n.Expect) and plain.law == n.Draw(plain.policy) else n.Expect(plain)
         closed = _with_sizes(self.mean, tuple(self.sizes.items()))
-        self.term, self.acting = closed.body, closed.policy
+        self.term, self.acting = as_recursions(closed.body), closed.policy
         self._check_bound(terms)
         shared_start = all(part.shared_start for part in self.term.walk() if isinstance(part, n.Rollout))
         self.grouping = Grouping(self.sizes[n.GROUP_SIZE], shared_start)
@@ -87,7 +90,7 @@ class RandomVariable:
         sizes = {index: number(size) for index, size in self.sizes.items()}
         for item in self.scope.hypotheses:
             if isinstance(item, Hypothesis) and item.condition.is_random == are_random:
-                evaluator = Evaluator(tables, episodes, 1, self.grouping, self.first_cut, Notes())
+                evaluator = Interpreter(tables, episodes, 1, self.grouping, self.first_cut, Notes())
                 extent = max(self.floats.horizon or evaluator.cut, *self.sizes.values()) + 1
                 require(item, evaluator, lambda term: substitute(term, sizes), extent)
 
@@ -108,15 +111,15 @@ class RandomVariable:
         return Directions(order, np.array(active, np.intp), model.parameter_shape)
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.floats, self.directions.active)
+    def colouring(self) -> Colouring:
+        return Colouring(self.floats, self.directions.active)
 
     def tables(self, theta: Array) -> Tables:
         return Tables(self.floats, theta, self.directions.matrix, partial(formula_table, self.grouping))
 
     @cached_property
-    def reach(self) -> Reach:
-        return Reach(self.floats, lambda: self.tables(self.floats.theta).policy(self.acting, 0)[0, :, :, 0])
+    def reach(self) -> Reachability:
+        return Reachability(self.floats, lambda: self.tables(self.floats.theta).policy(self.acting, 0)[0, :, :, 0])
 
     @cached_property
     def first_cut(self) -> int:
@@ -141,6 +144,14 @@ class RandomVariable:
     @cached_property
     def _has_discounts(self) -> bool:
         return self.floats.model.gamma != 1 and all(map(_is_discounted, _infinite_sums(self.term)))
+
+    @cached_property
+    def needs_a_reward(self) -> bool:
+        """Whether it is evidently 0 on a whole episode that is paid nothing, and has nothing else to test there."""
+        parts = list(self.term.walk())
+        may_fail = may_lack_a_value(self.term) or any(isinstance(part, n.FunctionValue | n.Expect) for part in parts)
+        is_finite = self.floats.horizon is not None or (self.floats.always_ends and self._has_discounts)
+        return _has_reward_factor(self.term) and is_finite and not may_fail and not self.scope.universal
 
     def values(self, tables: Tables, episodes: Episodes) -> Array:
         """[entries, episodes]."""
@@ -173,10 +184,10 @@ class RandomVariable:
         return bool(self.reach.is_transient[states].any())
 
     def _evaluate(self, tables: Tables, episodes: Episodes, cut: int) -> tuple[Array, bool]:
-        evaluator = Evaluator(tables, episodes, self.directions.count, self.grouping, cut, Notes())
+        evaluator = Interpreter(tables, episodes, self.directions.count, self.grouping, cut, Notes())
         with np.errstate(all="ignore"):
             if self.is_linear:
-                reverse = ReversePass(evaluator, self.layout)
+                reverse = ReversePass(evaluator, self.colouring)
                 values = reverse.gradient(self.term)
                 if reverse.is_finite:
                     return values, evaluator.notes.was_cut
@@ -228,6 +239,19 @@ def _checked(evaluator: Evaluator, term: n.Term) -> Array:
         "the expression has no finite value on some episode: it divides by 0, takes a root or a logarithm out of "
         "range, conditions on the impossible, differentiates at a kink, diverges or overflows"
     )
+
+
+def _has_reward_factor(term: n.Term) -> bool:
+    match term:
+        case n.Mul(factors):
+            return any(map(_has_reward_factor, factors))
+        case n.Add(terms):
+            return all(map(_has_reward_factor, terms))
+        case n.Power(body, n.Number(exponent)) if exponent > 0:
+            return _has_reward_factor(body)
+        case n.Sum() | n.SumOver() | n.Rollout() | n.Prompt():
+            return _has_reward_factor(term.body)
+    return isinstance(term, n.Reward) or term == n.ZERO
 
 
 def _infinite_sums(term: n.Term) -> Iterator[n.Sum | n.Product]:

@@ -8,8 +8,8 @@ from symbpg.errors import LimitError
 from symbpg.estimators import reward_to_go
 from symbpg.models import MDP
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, TooLarge, reserve
-from symbpg.sampling.episodes import FIELDS
-from symbpg.sampling.paths import Column, Paths, schedule
+from symbpg.sampling.episodes.paths import Column, Paths, schedule
+from symbpg.sampling.episodes.records import FIELDS
 from symbpg.sampling.variable import RandomVariable
 from symbpg.terms.nodes import PI
 from symbpg.training.learning import read_learning_rate

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from symbpg.analysis.axes import as_label, new_axes
 from symbpg.errors import ModelError, NotationError, UndefinedError
 from symbpg.estimators import reward_to_go
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer
 from symbpg.sampling.arrays import LARGEST_ARRAY, Array, reserve
 from symbpg.sampling.variable import RandomVariable
-from symbpg.training import plots
 from symbpg.training.objective import gradient, objective
 from symbpg.training.updates import Actor, PerStep, per_episode
 
@@ -43,7 +43,16 @@ class LearningCurves:
 
     def plot(self, *others: LearningCurves, ax: Any = None) -> Any:
         """Draws these curves, any `others`, and exact gradient ascent. Returns the Matplotlib axes."""
-        return plots.learning_curves([self, *others], self.ascent, ax)
+        ax = ax or new_axes()
+        for run in (self, *others):
+            label = as_label(run.label)
+            (line,) = ax.plot(run.updates, run.objective.mean(axis=0), label=f"{label} ({len(run.objective)} seeds)")
+            low, high = np.quantile(run.objective, [0.1, 0.9], axis=0)
+            ax.fill_between(run.updates, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        ax.plot(self.ascent.updates, self.ascent.objective[0], "k--", label=self.ascent.label)
+        ax.set(xlabel="updates", ylabel="exact J (mean, and 10% to 90% of seeds)", xmargin=0)
+        ax.legend(frameon=False)
+        return ax
 
     def __repr__(self) -> str:
         first, last = self.objective[0, 0], self.objective[:, -1]

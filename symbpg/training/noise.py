@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from symbpg.analysis.axes import new_axes
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer, read_list
 from symbpg.sampling.arrays import Array
-from symbpg.sampling.comparison import exact_mean, exact_variance
+from symbpg.sampling.cross_checking import exact_mean, exact_variance
 from symbpg.sampling.simulation import Simulation
 from symbpg.sampling.variable import RandomVariable
-from symbpg.training import plots
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,12 @@ class SamplingError:
 
     def plot(self, *, ax: Any = None) -> Any:
         """Returns the Matplotlib axes."""
-        return plots.sampling_error(self, ax)
+        ax = ax or new_axes()
+        ax.loglog(self.episodes, self.predicted, "k--", label="predicted by the exact variance")
+        ax.loglog(self.episodes, self.measured, "o", label="measured")
+        ax.set(xlabel="episodes", ylabel="root-mean-square error")
+        ax.legend(frameon=False)
+        return ax
 
     def __repr__(self) -> str:
         rows = zip(self.episodes, self.measured, self.predicted, strict=True)

@@ -4,10 +4,10 @@ import numpy as np
 
 from symbpg.errors import LimitError, UndefinedError
 from symbpg.sampling.arrays import Array
-from symbpg.sampling.gradients import jacobian
-from symbpg.sampling.reach import LONGEST_EPISODE
-from symbpg.sampling.tables import Tables
-from symbpg.sampling.values import discounted_values, resolvent
+from symbpg.sampling.evaluation.gradients import jacobian
+from symbpg.sampling.model.reach import LONGEST_EPISODE
+from symbpg.sampling.model.tables import Tables
+from symbpg.sampling.model.values import discounted_values, resolvent
 from symbpg.sampling.variable import RandomVariable
 from symbpg.terms.nodes import GAMMA, PI
 
@@ -28,15 +28,15 @@ def objective(variable: RandomVariable, theta: Array) -> Array:
 
 def gradient(variable: RandomVariable, theta: Array) -> Array:
     """The policy gradient theorem, Σ γ^t Pr(s_t = x) ∂π(u | x) Q(t, x, u), for one column `theta`."""
-    tables, layout = variable.tables(theta), variable.layout
+    tables, colouring = variable.tables(theta), variable.colouring
     visits = _discounted_visits(tables)
     # States that are never visited may have no finite value.
     weights = np.einsum(
         "tx,txu->xu", visits, np.nan_to_num(discounted_values(tables, PI, 0)[1][0, : len(visits), :, :, 0])
     )
-    local = jacobian(tables, layout, False)[..., 0] @ weights[layout.live, :, None]
+    local = jacobian(tables, colouring, False)[..., 0] @ weights[colouring.live, :, None]
     whole = np.zeros_like(theta)
-    whole[variable.directions.active] = layout.collect(local.reshape(-1, 1))
+    whole[variable.directions.active] = colouring.collect(local.reshape(-1, 1))
     return whole
 
 

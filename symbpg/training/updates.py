@@ -6,10 +6,10 @@ import numpy as np
 
 from symbpg.errors import LimitError, ModelError
 from symbpg.sampling.arrays import LARGEST_ARRAY, LARGEST_TABLE, Array, reserve
-from symbpg.sampling.episodes import SimulatedEpisodes
-from symbpg.sampling.tables import Tables
+from symbpg.sampling.episodes.records import SimulatedEpisodes
+from symbpg.sampling.episodes.walker import draw_starts
+from symbpg.sampling.model.tables import Tables
 from symbpg.sampling.variable import RandomVariable
-from symbpg.sampling.walker import draw_starts
 from symbpg.terms.nodes import GAMMA, PI
 
 TYPICAL_STEPS = 1024
@@ -56,7 +56,7 @@ def per_episode(actor: Actor, batch: int, theta: Array, learning_rate: float) ->
     """θ ← θ + α · the estimator's mean over `batch` episodes (or groups)."""
     variable = actor.variable
     tables, updated = variable.tables(theta), theta.copy()
-    size = tables.members * max(variable.layout.cells, variable.rollouts * min(variable.steps, TYPICAL_STEPS))
+    size = tables.members * max(variable.colouring.cells, variable.rollouts * min(variable.steps, TYPICAL_STEPS))
     width = max(1, LARGEST_ARRAY // 4 // size)
     for first in range(0, batch, width):
         values = variable.values(tables, actor.episodes(tables, min(width, batch - first)))
@@ -69,7 +69,7 @@ class PerStep:
     """For t = 0, 1, ...: θ ← θ + α γ^t G_t ∇ log π(a_t | s_t; θ), each score taken at the θ just updated."""
 
     def __init__(self, variable: RandomVariable) -> None:
-        self.floats, self.layout = variable.floats, variable.layout
+        self.floats, self.colouring = variable.floats, variable.colouring
         self.formulas, self.gamma = self.floats.policy(PI.name), self.floats.constant(GAMMA.name)
         self.offsets = self.formulas.offsets.reshape(self.floats.states, -1)
         self.slopes = self._all_slopes(self.floats.theta)[..., 0]
@@ -89,7 +89,7 @@ class PerStep:
         # The extra row takes the zeros of colours that a state does not have.
         theta = np.vstack([theta, np.zeros(len(seeds))])
         for time in np.flatnonzero(sizes.any(axis=1)):
-            own = self.layout.parameters[states[time]], seeds[:, None]
+            own = self.colouring.parameters[states[time]], seeds[:, None]
             entries, slopes = self._row(theta, own, states[time])
             theta[own] += sizes[time, :, None] * self._score(entries, slopes, actions[time])
         return theta[:-1]
@@ -104,7 +104,7 @@ class PerStep:
         return entries[states, :, seeds], self._all_slopes(theta[:-1])[states, :, :, seeds]
 
     def _all_slopes(self, theta: Array) -> Array:
-        slopes = self.formulas.derivatives(1, theta, self.layout.directions)
+        slopes = self.formulas.derivatives(1, theta, self.colouring.directions)
         return slopes.reshape(len(slopes), *self.offsets.shape, -1).swapaxes(0, 1)
 
     def _score(self, entries: Array, slopes: Array, actions: Array) -> Array:

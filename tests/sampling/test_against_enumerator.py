@@ -14,9 +14,9 @@ from flint import fmpq
 from symbpg import MDP
 from symbpg.errors import UndefinedError
 from symbpg.notation import *
+from symbpg.sampling.episodes.walker import draw_starts
 from symbpg.sampling.simulation import Simulation
 from symbpg.sampling.variable import RandomVariable
-from symbpg.sampling.walker import draw_starts
 from symbpg.terms.lowering import lower_expression
 from symbpg.terms.nodes import Sort
 from symbpg.terms.orders import gradient_order
@@ -188,7 +188,7 @@ def test_each_fast_path(source):
 
 
 def test_inner_expectations_split_by_linearity(monkeypatch):
-    monkeypatch.setattr("symbpg.sampling.expectations.FEW_PATHS", 1)
+    monkeypatch.setattr("symbpg.sampling.evaluation.expectations.FEW_PATHS", 1)
     sources = [
         over_time("Var(G(0), given=s[t]) + E(G(0) * r[t], given=history(t)) + E(G(0)**2, over=steps(0, t))"),
         "2 * grad(J) + E(Sum(rollout(i, G(0) * score(0)), (i, 0, N - 1)) * rollout(0, G(0)), given=s[0])",

@@ -7,7 +7,7 @@ from symbpg.errors import LimitError, ModelError
 from symbpg.exact.results import evaluation, rounding
 from symbpg.models import bandit, gridworld, random_mdp
 from symbpg.notation import *
-from symbpg.sampling import comparison
+from symbpg.sampling import cross_checking
 from symbpg.sampling.variable import RandomVariable
 
 MODEL = random_mdp(3, 2, horizon=4, gamma=0.5, policy=Softmax([[0, 1], [0.5, 0], [0, 0]]))
@@ -22,14 +22,14 @@ def lottery(rewards):
 @pytest.fixture
 def remembered_exact_values(monkeypatch):
     """Many seeds need the same exact value."""
-    values, evaluate = {}, comparison.evaluate
+    values, evaluate = {}, cross_checking.evaluate
 
     def remembering(expression, on, tolerance):
         if expression not in values:
             values[expression] = np.asarray(evaluate(expression, on=on, tolerance=tolerance))
         return values[expression]
 
-    monkeypatch.setattr(comparison, "evaluate", remembering)
+    monkeypatch.setattr(cross_checking, "evaluate", remembering)
 
 
 @pytest.mark.parametrize(

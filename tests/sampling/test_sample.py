@@ -158,3 +158,19 @@ def test_errors_name_the_cause(expression, model, error, message):
 def test_bad_counts_are_refused(options):
     with pytest.raises(ModelError, match=next(iter(options))):
         sample(r[0], on=COIN, **options)
+
+
+@pytest.mark.parametrize("variable", [Sum(gamma**t * score(t) * G(t), (t, 0, T - 1)), G(0) ** 2, G(0) + 1])
+def test_passing_over_unpaid_episodes_changes_no_moment(variable, monkeypatch):
+    sparse = chain(7, horizon=9, gamma=0.9, policy=Softmax(np.zeros((7, 2))))
+    found = sample(variable, on=sparse, episodes=5_000)
+    monkeypatch.setattr(simulation, "SPARSE_REWARDS", 0)
+    plain = sample(variable, on=sparse, episodes=5_000)
+    assert np.allclose([found.mean, found.variance], [plain.mean, plain.variance], rtol=1e-9, atol=1e-15)
+    assert np.any(found.variance)
+
+
+def test_an_unpaid_episode_may_still_be_undefined():
+    sparse = chain(7, horizon=9, gamma=0.9, policy=Softmax(np.zeros((7, 2))))
+    with pytest.raises(UndefinedError):
+        sample(G(0) * log(G(0)), on=sparse, episodes=100)

@@ -19,25 +19,25 @@ HAIR = fmpq(1, 2**20)
 FLOAT_NOISE = 1e-7
 
 
-class Move(NamedTuple):
+class Turn(NamedTuple):
     """A way to turn a dial that keeps the sum of its row."""
 
     dial: Dial
     change: Row
 
 
-def moves(dials: Sequence[Dial]) -> Iterator[Move]:
+def moves(dials: Sequence[Dial]) -> Iterator[Turn]:
     for dial in dials:
         places = range(len(dial.row))
         if dial.kind is Kind.SHARES:
-            yield from (Move(dial, [int(k == up) - dial.row[k] for k in places]) for up in places)
+            yield from (Turn(dial, [int(k == up) - dial.row[k] for k in places]) for up in places)
         elif dial.kind is Kind.SLOPES:
-            yield from (Move(dial, [(k == up) - (k == places[-1]) for k in places]) for up in places[:-1])
+            yield from (Turn(dial, [(k == up) - (k == places[-1]) for k in places]) for up in places[:-1])
         else:
-            yield Move(dial, [1])
+            yield Turn(dial, [1])
 
 
-def moved(world: World[Scalar], steps: Sequence[tuple[Move, Scalar]]) -> World[Scalar] | None:
+def moved(world: World[Scalar], steps: Sequence[tuple[Turn, Scalar]]) -> World[Scalar] | None:
     """None if a probability or a discount leaves its range, or one of the model's own is no longer rational."""
     rows: dict[int, tuple[Dial, Row]] = {}
     for (dial, change), size in steps:
@@ -61,11 +61,11 @@ def _is_allowed(dial: Dial, row: Row, world: World[Scalar]) -> bool:
 
 
 def slopes(
-    gaps: Callable[[World[Scalar]], Sequence[Scalar]], before: Sequence[Scalar], world: World[Scalar], move: Move
+    gaps: Callable[[World[Scalar]], Sequence[Scalar]], before: Sequence[Scalar], world: World[Scalar], move: Turn
 ) -> list[Scalar]:
     """Of each gap along a move. All are 0 if it cannot be made, or if it changes how many gaps there are."""
     hair = float(HAIR) if isinstance(world.start[0], float) else HAIR
-    after = gaps(nudged) if (nudged := moved(world, [(move, hair)])) else ()
+    after = gaps(perturbed) if (perturbed := moved(world, [(move, hair)])) else ()
     if len(after) != len(before):
         return [0 * hair] * len(before)
     return [(new - old) * (1 / hair) for new, old in zip(after, before, strict=True)]

@@ -25,7 +25,7 @@ class EndlessError(UnsupportedError):
     """A term reads infinitely many steps."""
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     """One step. A part is None if nothing reads it and it has no law."""
 
     weight: Scalar
@@ -53,7 +53,7 @@ class Reads(NamedTuple):
         return Reads(slots, any(map(names_actions, terms)), any(map(_has_formulas, terms)))
 
 
-class Draw:
+class EpisodeLaw:
     """The law of a new episode: `policy` acts in the slots that are `drawn`, and the others are `held`."""
 
     def __init__(self, frame: Frame, policy: n.Policy, drawn: Stretches, held: Mapping[int, Any]) -> None:
@@ -63,7 +63,7 @@ class Draw:
         first, last = max(drawn, key=lambda stretch: (stretch[1], -stretch[0]), default=(0, -1))
         self.end = math.inf if horizon is None else horizon
         self.first_plain_time: float = (first + 1) // 3 if last >= 3 * self.end else math.inf
-        self._plain_moves: dict[int, list[Move]] = {}
+        self._plain_moves: dict[int, list[Transition]] = {}
         self._alike: dict[int, dict[int, int]] = {}
 
     def is_plain(self, time: int) -> bool:
@@ -75,20 +75,20 @@ class Draw:
             return [(p, x) for x, p in enumerate(self.frame.world.start) if p]
         return [(self.frame.one, self.held.get(0))]
 
-    def moves(self, time: int, x: Any) -> list[Move]:
+    def moves(self, time: int, x: Any) -> list[Transition]:
         """Before time 0 and from the horizon on, the state just stays."""
         frame = self.frame
         if x is not None and self.is_plain(time):
             if x not in self._plain_moves:
                 laws = frame.world.outcomes[x]
-                self._plain_moves[x] = [Move(q * p, u, r, y) for u, q in self._choices(x) for p, y, r in laws[u]]
+                self._plain_moves[x] = [Transition(q * p, u, r, y) for u, q in self._choices(x) for p, y, r in laws[u]]
             return self._plain_moves[x]
         if not 0 <= time < self.end:
-            return [Move(frame.one, None, None, x)]
+            return [Transition(frame.one, None, None, x)]
         actions: Iterable[tuple[Any, Scalar]] = [(self.held.get(3 * time + 1), frame.one)]
         if x is not None and _is_drawn(self.drawn, 3 * time + 1):
             actions = self._choices(x)
-        return [Move(q * p, u, r, y) for u, q in actions for p, y, r in self._outcomes(time, x, u)]
+        return [Transition(q * p, u, r, y) for u, q in actions for p, y, r in self._outcomes(time, x, u)]
 
     def _choices(self, x: int) -> list[tuple[int, Scalar]]:
         """A formula may give an action probability 0. In floats, a 0 of any other policy has only underflowed."""
@@ -126,7 +126,7 @@ class Draw:
             for code, (p, u, r, y) in coded[x]
         )
 
-    def _marked_moves(self, reads: Reads, time: int, x: Any) -> list[tuple[Any, Move]]:
+    def _marked_moves(self, reads: Reads, time: int, x: Any) -> list[tuple[Any, Transition]]:
         """Each move, with what is read of it."""
         state, action, reward = (3 * time + offset in reads.slots for offset in range(3))
         alike = self._first_alike(reads, x) if action and self.is_plain(time) and x is not None else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from symbpg.exact.interpreting.draws import Draw, Reads
+from symbpg.exact.interpreting.draws import EpisodeLaw, Reads
 from symbpg.exact.scalars import Scalar
 from symbpg.exact.world import World
 
@@ -26,13 +26,13 @@ class EndlessEpisode(tuple[Any, ...]):
         return longer[slot]
 
 
-def endless_episodes(draw: Draw, reads: Reads) -> tuple[list[EndlessEpisode], bool]:
+def endless_episodes(episode_law: EpisodeLaw, reads: Reads) -> tuple[list[EndlessEpisode], bool]:
     """Those that get there in a few steps, and whether they are all. The slots of `reads` are not used."""
-    world = draw.frame.world
+    world = episode_law.frame.world
     if not (certain := _certain_states(world, reads.names_actions)):
         return [], False
     steps = _longest_wait(world, certain)
-    listed = draw.episodes(reads._replace(slots=frozenset(range(3 * (steps or STEPS_BY_CHANCE) + 1))))
+    listed = episode_law.episodes(reads._replace(slots=frozenset(range(3 * (steps or STEPS_BY_CHANCE) + 1))))
     episodes = [EndlessEpisode(slots) for _, slots in listed if slots[-1] in certain]
     for episode in episodes:
         episode.world = world

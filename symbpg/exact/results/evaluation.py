@@ -11,8 +11,8 @@ from typing import Any
 from symbpg.errors import LimitError, ModelError, UndefinedError, UnsupportedError
 from symbpg.exact.budget import DEFAULT_STEPS
 from symbpg.exact.models.readings import HasSymbolsError
-from symbpg.exact.results.job import STEPS, Job
 from symbpg.exact.results.rounding import RoundingError, in_balls, rounded
+from symbpg.exact.results.summation import STEPS, Summation
 from symbpg.exact.results.value import Value
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer
@@ -45,26 +45,28 @@ def evaluate(
         raise ModelError(f"tolerance is {tolerance!r}: it must be a number that is not negative")
     if exact is not None and not isinstance(exact, bool):
         raise ModelError(f"exact is {exact!r}: it must be True, False or None")
-    job = Job(as_basic(expression, "evaluate"), on, {} if at is None else at, read_integer(steps, "steps", 1))
+    summation = Summation(
+        as_basic(expression, "evaluate"), on, {} if at is None else at, read_integer(steps, "steps", 1)
+    )
     if exact is False:
-        return Value(job.shape, floats=rounded(job, tolerance))
-    if not exact and not job.subject.symbols:
+        return Value(summation.shape, floats=rounded(summation, tolerance))
+    if not exact and not summation.subject.symbols:
         # A bound function's values may bring symbols in.
         with suppress(HasSymbolsError):
-            return _without_symbols(job, tolerance)
-    return Value(job.shape, exact=job.exact())
+            return _without_symbols(summation, tolerance)
+    return Value(summation.shape, exact=summation.exact())
 
 
-def _without_symbols(job: Job, tolerance: float) -> Value:
+def _without_symbols(summation: Summation, tolerance: float) -> Value:
     with suppress(LimitError, UnsupportedError):
-        if job.has_few_steps and job.is_rational:
-            return Value(job.shape, exact=job.exact(_STEPS_BEFORE_FLOATS))
-        if job.has_few_steps:
-            return Value(job.shape, floats=in_balls(job, _STEPS_BEFORE_FLOATS), find_exact=job.exact)
+        if summation.has_few_steps and summation.is_rational:
+            return Value(summation.shape, exact=summation.exact(_STEPS_BEFORE_FLOATS))
+        if summation.has_few_steps:
+            return Value(summation.shape, floats=in_balls(summation, _STEPS_BEFORE_FLOATS), find_exact=summation.exact)
     try:
-        return Value(job.shape, floats=rounded(job, tolerance), find_exact=job.exact)
+        return Value(summation.shape, floats=rounded(summation, tolerance), find_exact=summation.exact)
     except (UndefinedError, RoundingError):
         # Only exact values can show a tie, or a sum that converges by cancelling.
         with suppress(LimitError):
-            return Value(job.shape, exact=job.exact(DEFAULT_STEPS))
+            return Value(summation.shape, exact=summation.exact(DEFAULT_STEPS))
         raise

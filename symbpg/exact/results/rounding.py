@@ -10,8 +10,8 @@ from random import Random
 from symbpg.errors import LimitError, UndefinedError, UnsupportedError
 from symbpg.exact.budget import DEFAULT_STEPS
 from symbpg.exact.models.readings import BallReading, Direction, FloatReading
-from symbpg.exact.results.job import Job
-from symbpg.exact.results.nudges import ROUNDING_SHARE, UNDERFLOW, NudgedEvaluator, nudged_readings
+from symbpg.exact.results.perturbation import ROUNDING_SHARE, UNDERFLOW, PerturbedEvaluator, perturbed_readings
+from symbpg.exact.results.summation import Summation
 from symbpg.exact.scalars.balls import enclose, precision
 from symbpg.exact.scalars.floats import certain_float
 
@@ -27,26 +27,27 @@ class RoundingError(LimitError):
     """Floats cannot give the value, and nothing else has."""
 
 
-def rounded(job: Job, tolerance: float) -> list[float]:
+def rounded(summation: Summation, tolerance: float) -> list[float]:
     """An error up to `tolerance` is accepted too."""
     failure: Exception
     try:
-        return _in_floats(job, tolerance)
+        return _in_floats(summation, tolerance)
     except RoundingError as error:
         failure = error
     except UndefinedError as error:
         failure = UndefinedError(f"{error} (in floats, which take for 0 what underflows or cancels)")
     with suppress(LimitError, UnsupportedError):
-        return in_balls(job, DEFAULT_STEPS)
+        return in_balls(summation, DEFAULT_STEPS)
     raise failure
 
 
-def in_balls(job: Job, steps: int) -> list[float]:
+def in_balls(summation: Summation, steps: int) -> list[float]:
     """Each entry is right to its last place."""
     for bits in _BITS_TRIED:
         with precision(bits):
             found = [
-                certain_float(enclose(entry, {})) for entry in job.entries(BallReading(job.subject), job.budget(steps))
+                certain_float(enclose(entry, {}))
+                for entry in summation.entries(BallReading(summation.subject), summation.budget(steps))
             ]
         certain = [entry for entry in found if entry is not None]
         if len(certain) == len(found):
@@ -54,12 +55,12 @@ def in_balls(job: Job, steps: int) -> list[float]:
     raise RoundingError(f"the value has no certain digit at {_BITS_TRIED[-1]:,} bits")
 
 
-def _in_floats(job: Job, tolerance: float) -> list[float]:
+def _in_floats(summation: Summation, tolerance: float) -> list[float]:
     try:
-        found = _finite(job.entries(FloatReading(job.subject), job.budget()))
+        found = _finite(summation.entries(FloatReading(summation.subject), summation.budget()))
     except OverflowError:
         found = _finite([math.inf])
-    error, largest = _error(job, found), max(map(abs, found), default=0)
+    error, largest = _error(summation, found), max(map(abs, found), default=0)
     if error <= max(ACCURACY * largest, _LEAST_ERROR):
         return found
     if error <= tolerance:
@@ -78,13 +79,13 @@ def _finite(found: list[float]) -> list[float]:
     return found
 
 
-def _error(job: Job, found: Sequence[float]) -> float:
+def _error(summation: Summation, found: Sequence[float]) -> float:
     """An estimate of the largest error of an entry."""
-    probes = _probes(job, found)
+    probes = _probes(summation, found)
     try:
         gaps = [
-            abs(job.value(NudgedEvaluator(reading, along, job.budget())) - plain)
-            for reading in nudged_readings(job.subject, job.term)
+            abs(summation.value(PerturbedEvaluator(reading, along, summation.budget())) - plain)
+            for reading in perturbed_readings(summation.subject, summation.term)
             for along, plain in probes
         ]
     except (UndefinedError, OverflowError):
@@ -92,15 +93,15 @@ def _error(job: Job, found: Sequence[float]) -> float:
     return ROUNDING_SHARE * max(gaps, default=0) if all(map(math.isfinite, gaps)) else math.inf
 
 
-def _probes(job: Job, found: Sequence[float]) -> list[tuple[Direction, float]]:
+def _probes(summation: Summation, found: Sequence[float]) -> list[tuple[Direction, float]]:
     """Directions in θ, with the value along each. For a polynomial, one random direction mixes all the entries."""
-    parameters = job.model.parameters
-    if job.degree == 0:
+    parameters = summation.model.parameters
+    if summation.degree == 0:
         return [({}, found[0])]
-    if job.degree is None:
+    if summation.degree is None:
         return [({parameter: 1.0}, entry) for parameter, entry in zip(parameters, found, strict=True)]
     rng = Random(0)
     direction = {parameter: rng.gauss(0, 1) for parameter in parameters}
-    if job.degree == 1:
+    if summation.degree == 1:
         return [(direction, math.fsum(entry * step for entry, step in zip(found, direction.values(), strict=True)))]
-    return [(direction, job.along(FloatReading(job.subject), direction, job.budget()))]
+    return [(direction, summation.along(FloatReading(summation.subject), direction, summation.budget()))]

@@ -17,8 +17,8 @@ from scipy.sparse.csgraph import connected_components
 from symbpg.errors import LimitError
 from symbpg.exact.scalars import Scalar
 from symbpg.exact.scalars.spreads import MOST_DIRECTIONS, Spread, spread
-from symbpg.exact.sweeping.automaton import DONE, Label, Schedule
-from symbpg.exact.sweeping.kernels import Chain, Memo
+from symbpg.exact.sweeping.automaton import DONE, EdgeLabel, Schedule
+from symbpg.exact.sweeping.kernels import Kernel, Memo
 
 MOST_FLOATS = 50_000_000
 
@@ -49,7 +49,7 @@ class _Moves(NamedTuple):
     weights: Array
 
 
-class _Kernel:
+class _EdgeMatrix:
     """One edge's weights: a matrix over states, and its corrections in single columns."""
 
     def __init__(self, moves: _Moves, values: _Values, states: int) -> None:
@@ -71,26 +71,26 @@ class _Weights:
         self.extra: Array = None
         self.width = width
 
-    def add_step(self, earlier: _Weights, kernel: _Kernel) -> None:
-        self.common += kernel.forward @ earlier.common
-        if earlier.extra is not None and kernel.forward.nnz:
-            self._add_extra(kernel.forward @ earlier.extra)
-        if kernel.has_directions:
-            self._add_at(kernel.targets, kernel.columns, earlier._corrections(kernel))
+    def add_step(self, earlier: _Weights, edge: _EdgeMatrix) -> None:
+        self.common += edge.forward @ earlier.common
+        if earlier.extra is not None and edge.forward.nnz:
+            self._add_extra(edge.forward @ earlier.extra)
+        if edge.has_directions:
+            self._add_at(edge.targets, edge.columns, earlier._corrections(edge))
 
-    def add_finished(self, earlier: _Weights, edges: Sequence[tuple[_Kernel, Array]]) -> None:
+    def add_finished(self, earlier: _Weights, edges: Sequence[tuple[_EdgeMatrix, Array]]) -> None:
         """Each edge comes with the means of what follows it. They are booked to the state that it leaves."""
-        means = sum(kernel.backward @ later for kernel, later in edges)
+        means = sum(edge.backward @ later for edge, later in edges)
         self.common += means * earlier.common
         if earlier.extra is not None and np.any(means):
             self._add_extra(np.asarray(means)[:, None] * earlier.extra)
-        for kernel, later in edges:
-            if kernel.has_directions:
-                self._add_at(kernel.sources, kernel.columns, earlier._corrections(kernel) * later[kernel.targets])
+        for edge, later in edges:
+            if edge.has_directions:
+                self._add_at(edge.sources, edge.columns, earlier._corrections(edge) * later[edge.targets])
 
-    def _corrections(self, kernel: _Kernel) -> Array:
-        extra = 0 if self.extra is None else self.extra.take(kernel.sources * self.width + kernel.columns)
-        return kernel.corrections * (self.common[kernel.sources] + extra)
+    def _corrections(self, edge: _EdgeMatrix) -> Array:
+        extra = 0 if self.extra is None else self.extra.take(edge.sources * self.width + edge.columns)
+        return edge.corrections * (self.common[edge.sources] + extra)
 
     def _add_extra(self, more: Array) -> None:
         self.extra = more if self.extra is None else np.add(self.extra, more, out=self.extra)
@@ -102,17 +102,17 @@ class _Weights:
 
 
 class ArraySweep:
-    def __init__(self, schedule: Schedule, chain: Chain, supports: Sequence[Sequence[int]]) -> None:
-        self.chain = chain
+    def __init__(self, schedule: Schedule, kernel: Kernel, supports: Sequence[Sequence[int]]) -> None:
+        self.kernel = kernel
         steps = list(enumerate(map(tuple, supports), schedule.first))
-        reached = set(chain.successors(*steps[-1])).union(*supports)
+        reached = set(kernel.successors(*steps[-1])).union(*supports)
         self.rows = {x: row for row, x in enumerate(sorted(reached))}
         self._cache: dict[Hashable, Any] = {}
         self.parts = self._connected_parts([self._moves(*step) for step in steps])
         self.columns: list[dict[int, int]] = [{} for _ in range(max(self.parts) + 1)]
         """For each part, the column of each direction."""
         self.layers = [
-            {residual: [(self._kernel(label, *step), to) for label, to in edges] for residual, edges in layer.items()}
+            {residual: [(self._matrix(label, *step), to) for label, to in edges] for residual, edges in layer.items()}
             for step, layer in zip(steps, schedule.layers, strict=True)
         ]
         self.width = max(map(len, self.columns))
@@ -123,7 +123,7 @@ class ArraySweep:
 
     def mean(self, roots: dict[int, float]) -> Scalar:
         start = np.zeros(len(self.rows))
-        for p, x in self.chain.starts():
+        for p, x in self.kernel.starts():
             start[self.rows[x]] = p
         plain = self.means[0]
         total = _Weights(start * sum(c * plain[root] for root, c in roots.items() if root in plain), self.width)
@@ -131,10 +131,10 @@ class ArraySweep:
         for layer, means in zip(self.layers, self.means[1:], strict=True):
             following = Memo(lambda _: _Weights(np.zeros_like(start), self.width))
             for residual, weight in weights.items():
-                total.add_finished(weight, [(kernel, means[to]) for kernel, to in layer[residual] if to in means])
-                for kernel, to in layer[residual]:
+                total.add_finished(weight, [(edge, means[to]) for edge, to in layer[residual] if to in means])
+                for edge, to in layer[residual]:
                     if to not in means:
-                        following[to].add_step(weight, kernel)
+                        following[to].add_step(weight, edge)
             weights = following
         return self._as_spread(total)
 
@@ -153,8 +153,8 @@ class ArraySweep:
             later = means[-1]
             now: dict[int, Array] = {DONE: ones}
             for residual, edges in layer.items():
-                if all(not kernel.has_directions and to in later for kernel, to in edges):
-                    now[residual] = sum(kernel.backward @ later[to] for kernel, to in edges)
+                if all(not edge.has_directions and to in later for edge, to in edges):
+                    now[residual] = sum(edge.backward @ later[to] for edge, to in edges)
             means.append(now)
         return means[::-1]
 
@@ -166,21 +166,23 @@ class ArraySweep:
         return connected_components(graph, directed=False)[1]
 
     def _moves(self, time: int, states: tuple[int, ...]) -> Any:
-        key = self.chain.moment(time, False), states
+        key = self.kernel.moment(time, False), states
         if key not in self._cache:
-            rows, draw = self.rows, self.chain.draw
-            moves = [(rows[x], rows[move.next_state], move.weight) for x in states for move in draw.moves(time, x)]
+            rows, episode_law = self.rows, self.kernel.episode_law
+            moves = [
+                (rows[x], rows[move.next_state], move.weight) for x in states for move in episode_law.moves(time, x)
+            ]
             self._cache[key] = _Moves(*map(np.array, zip(*moves, strict=True)))
         return self._cache[key]
 
-    def _kernel(self, label: Label, time: int, states: tuple[int, ...]) -> Any:
-        key = label, self.chain.moment(time, label.is_timed), states
+    def _matrix(self, label: EdgeLabel, time: int, states: tuple[int, ...]) -> Any:
+        key = label, self.kernel.moment(time, label.is_timed), states
         if key not in self._cache:
             moves = self._moves(time, states)
             values = _Values(moves.weights)
             for factor in label.factors:
-                values = values.times(self._values(self.chain.values(factor.term, time), time, states))
-            self._cache[key] = _Kernel(moves, values, len(self.rows))
+                values = values.times(self._values(self.kernel.values(factor.term, time), time, states))
+            self._cache[key] = _EdgeMatrix(moves, values, len(self.rows))
         return self._cache[key]
 
     def _values(self, table: Memo, time: int, states: tuple[int, ...]) -> Any:

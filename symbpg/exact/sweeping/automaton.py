@@ -18,7 +18,7 @@ from typing import NamedTuple
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.exact.budget import Budget, check_span
 from symbpg.exact.interpreting.interpreter import free_names
-from symbpg.exact.sweeping.expansion import MAIN, Binder, Factor, Monomial, Track
+from symbpg.exact.sweeping.expansion import MAIN, Factor, Monomial, SweptIndex, Track
 from symbpg.exact.sweeping.factors import NOW, is_timed, swept_part
 from symbpg.terms import build
 from symbpg.terms import nodes as n
@@ -43,7 +43,7 @@ class Residual(NamedTuple):
     powers: tuple[tuple[n.Term, Affine], ...] = ()
 
 
-class Label:
+class EdgeLabel:
     """The factors that an edge multiplies in. Labels are shared, so they are compared by identity."""
 
     def __init__(self, factors: tuple[Factor, ...]) -> None:
@@ -52,7 +52,7 @@ class Label:
         self.names = tuple({name for factor in factors for name in free_names(factor.term)} - {NOW.name})
 
 
-Edges = list[tuple[Label, int]]
+Edges = list[tuple[EdgeLabel, int]]
 Layer = dict[int, Edges]
 
 
@@ -72,7 +72,7 @@ class Automaton:
         self._pins: dict[Affine, str] = {}
         self._residuals = [Residual()]
         self._numbers = {Residual(): DONE}
-        self._labels: dict[tuple[Factor, ...], Label] = {}
+        self._labels: dict[tuple[Factor, ...], EdgeLabel] = {}
         self._edges: dict[tuple[int, frozenset[str]], Edges] = {}
         self._schedules: dict[tuple[int, ...], Schedule] = {}
         # States are numbered as they are met, and threads share the automaton.
@@ -146,8 +146,8 @@ class Automaton:
             ]
         return self._edges[state, due]
 
-    def _label(self, factors: tuple[Factor, ...]) -> Label:
-        return self._labels.get(factors) or self._labels.setdefault(factors, Label(factors))
+    def _label(self, factors: tuple[Factor, ...]) -> EdgeLabel:
+        return self._labels.get(factors) or self._labels.setdefault(factors, EdgeLabel(factors))
 
     def _number(self, residual: Residual) -> int:
         residual = _renamed(residual)
@@ -180,7 +180,7 @@ class _Start:
             return self.pin(time).coefficients[0][0]
         if time not in self.markers:
             self.markers[time] = name = f"#step{len(self.markers)}"
-            self.binders.append(Binder(name, time, time))
+            self.binders.append(SweptIndex(name, time, time))
             self.swept |= {name}
             gap = self.relative(time - Affine.of(name))
             self.constraints += [gap, -gap]
@@ -282,7 +282,7 @@ def _renamed(residual: Residual) -> Residual:
     )
 
 
-def _looks_ahead(binder: Binder, swept: set[str]) -> bool:
+def _looks_ahead(binder: SweptIndex, swept: set[str]) -> bool:
     if binder.is_nested and binder.high is None:
         return True
     inner = swept_part(limit := binder.high or binder.low, frozenset(swept))
@@ -302,7 +302,7 @@ def _leading_to(live: set[int], layer: Layer) -> Layer:
 Interval = tuple[float, float]
 
 
-def _ends(binders: Sequence[Binder], known: Mapping[str, Interval]) -> Iterator[float]:
+def _ends(binders: Sequence[SweptIndex], known: Mapping[str, Interval]) -> Iterator[float]:
     """Bounds on the times that each marker can take."""
     known = dict(known)
     for name, low, high, _ in binders:

@@ -39,7 +39,7 @@ class Factor(NamedTuple):
     track: Track
 
 
-class Binder(NamedTuple):
+class SweptIndex(NamedTuple):
     name: str
     low: Affine
     high: Affine | None
@@ -52,7 +52,7 @@ class Monomial(NamedTuple):
 
     loops: tuple[n.Sum | n.SumOver, ...] = ()
     """Binders, without their bodies, whose variables take one value in each sweep."""
-    binders: tuple[Binder, ...] = ()
+    binders: tuple[SweptIndex, ...] = ()
     """Indices that a sweep sums over, outermost first."""
     constraints: tuple[Affine, ...] = ()
     coefficients: tuple[n.Term, ...] = ()
@@ -188,7 +188,7 @@ class _Expander:
         is_nested = any(outer.high is None for outer in context.around.binders)
         monomials = []
         for (low_case, low), (high_case, high) in itertools.product(cases(term.low), highs):
-            binder = Binder(name, low + offset, None if high is None else high + offset, is_nested)
+            binder = SweptIndex(name, low + offset, None if high is None else high + offset, is_nested)
             limits = (index - binder.low, *(() if binder.high is None else (binder.high - index,)))
             monomials += self.inside(
                 Monomial(binders=(binder,), constraints=low_case + high_case + limits), body, context

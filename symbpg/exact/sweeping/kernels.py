@@ -7,11 +7,11 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from symbpg.exact.interpreting.draws import EVERYTHING, Draw
+from symbpg.exact.interpreting.draws import EVERYTHING, EpisodeLaw
 from symbpg.exact.interpreting.frame import Reader
 from symbpg.exact.interpreting.interpreter import compile_term, free_names
 from symbpg.exact.scalars import Scalar, operations
-from symbpg.exact.sweeping.automaton import Label
+from symbpg.exact.sweeping.automaton import EdgeLabel
 from symbpg.exact.sweeping.expansion import MAIN, Track
 from symbpg.exact.sweeping.factors import NOW, is_timed, slots_into_step
 from symbpg.terms import nodes as n
@@ -31,20 +31,20 @@ class Memo(dict[Any, Any]):
         return value
 
 
-class Chain:
+class Kernel:
     """The steps of one drawn episode. Factors are evaluated only in the states that are asked for."""
 
-    def __init__(self, draw: Draw) -> None:
-        self.draw, self.frame = draw, draw.frame
+    def __init__(self, episode_law: EpisodeLaw) -> None:
+        self.episode_law, self.frame = episode_law, episode_law.frame
         self._tables: dict[Hashable, Memo] = {}
 
     def starts(self) -> list[tuple[Scalar, Any]]:
-        return self.draw.starts()
+        return self.episode_law.starts()
 
     def successors(self, time: int, states: Sequence[Any]) -> list[Any]:
-        return list({move.next_state: None for x in states for move in self.draw.moves(time, x)})
+        return list({move.next_state: None for x in states for move in self.episode_law.moves(time, x)})
 
-    def rows(self, label: Label, time: int) -> Memo:
+    def rows(self, label: EdgeLabel, time: int) -> Memo:
         """A `Row` for each state."""
         key = label, self.moment(time, label.is_timed), self.frame.values_of(label.names)
         if key not in self._tables:
@@ -53,7 +53,7 @@ class Chain:
         return self._tables[key]
 
     def row(self, tables: Sequence[Memo], time: int, x: Any) -> Row:
-        moves = self.draw.moves(time, x)
+        moves = self.episode_law.moves(time, x)
         self.frame.budget.spend(len(moves))
         weights: dict[Any, list[Scalar]] = {}
         for move, *values in zip(moves, *[table[x] for table in tables], strict=True):
@@ -71,7 +71,7 @@ class Chain:
 
     def moment(self, time: int, timed: bool) -> int | None:
         """None where the step is like every other."""
-        return None if not timed and self.draw.is_plain(time) else time
+        return None if not timed and self.episode_law.is_plain(time) else time
 
     def _evaluate(self, read: Reader, depth: int, time: int, x: Any) -> list[Scalar]:
         frame, slot = self.frame, 3 * time
@@ -79,7 +79,7 @@ class Chain:
         frame.variables[NOW.name] = time
         values: list[Scalar] = []
         try:
-            for _, u, r, y in self.draw.moves(time, x):
+            for _, u, r, y in self.episode_law.moves(time, x):
                 if values and (depth == 0 or (depth == 1 and u == frame.episode[slot + 1])):
                     values.append(values[-1])
                 else:
@@ -90,25 +90,27 @@ class Chain:
         return values
 
 
-class JointChain(Chain):
+class JointKernel(Kernel):
     """Independent episodes in step. A state is a tuple, with one for each track."""
 
-    def __init__(self, main: Chain, tracks: Sequence[Track]) -> None:
-        super().__init__(main.draw)
-        self.chains = {t: main if t == MAIN else Chain(Draw(self.frame, t.policy, EVERYTHING, {})) for t in tracks}
+    def __init__(self, main: Kernel, tracks: Sequence[Track]) -> None:
+        super().__init__(main.episode_law)
+        self.kernels = {
+            t: main if t == MAIN else Kernel(EpisodeLaw(self.frame, t.policy, EVERYTHING, {})) for t in tracks
+        }
 
     def starts(self) -> list[tuple[Scalar, Any]]:
-        rows = [[(x, p) for p, x in chain.starts()] for chain in self.chains.values()]
+        rows = [[(x, p) for p, x in kernel.starts()] for kernel in self.kernels.values()]
         return [(p, xs) for xs, p in _tensor(rows)]
 
     def successors(self, time: int, states: Sequence[Any]) -> list[Any]:
-        each = ([c.successors(time, [x]) for c, x in zip(self.chains.values(), xs, strict=True)] for xs in states)
+        each = ([c.successors(time, [x]) for c, x in zip(self.kernels.values(), xs, strict=True)] for xs in states)
         return list({ys: None for choices in each for ys in itertools.product(*choices)})
 
-    def rows(self, label: Label, time: int) -> Memo:
+    def rows(self, label: EdgeLabel, time: int) -> Memo:
         tracks = [
-            (chain, [chain.values(factor.term, time) for factor in label.factors if factor.track == track])
-            for track, chain in self.chains.items()
+            (kernel, [kernel.values(factor.term, time) for factor in label.factors if factor.track == track])
+            for track, kernel in self.kernels.items()
         ]
         return Memo(lambda xs: _tensor([c.row(tables, time, x) for (c, tables), x in zip(tracks, xs, strict=True)]))
 

@@ -18,7 +18,7 @@ from symbpg.exact.scalars.ratios import Ratio
 from symbpg.exact.series import equations as series
 from symbpg.exact.sweeping.automaton import DONE, Automaton, Layer, Schedule
 from symbpg.exact.sweeping.expansion import Monomial, expand
-from symbpg.exact.sweeping.kernels import Chain, JointChain, Memo
+from symbpg.exact.sweeping.kernels import JointKernel, Kernel, Memo
 from symbpg.terms import nodes as n
 
 Loops = tuple[n.Sum | n.SumOver, ...]
@@ -50,9 +50,9 @@ def plan(integrand: n.Term, infinite: bool) -> Plan | None:
     return [(loops, Automaton(group)) for loops, group in by_loops.items()]
 
 
-def sweep(planned: Plan, chain: Chain) -> Scalar:
-    frame, noted = chain.frame, len(chain.frame.assumed_nonzero)
-    means = [_mean(automaton, chain) for loops, automaton in planned for _ in _each_value(loops, frame)]
+def sweep(planned: Plan, kernel: Kernel) -> Scalar:
+    frame, noted = kernel.frame, len(kernel.frame.assumed_nonzero)
+    means = [_mean(automaton, kernel) for loops, automaton in planned for _ in _each_value(loops, frame)]
     total = operations.total(means, frame.zero)
     if frame.notes_divisors:
         frame.assumed_nonzero[noted:] = [_cancelled_part(divisor, total) for divisor in frame.assumed_nonzero[noted:]]
@@ -81,8 +81,8 @@ def _each_value(loops: Loops, frame: Frame) -> Iterator[None]:
     frame.variables[loop.variable.name] = outer
 
 
-def _mean(automaton: Automaton, chain: Chain) -> Scalar:
-    frame, schedule = chain.frame, automaton.schedule(chain.frame.variables, chain.frame.budget)
+def _mean(automaton: Automaton, kernel: Kernel) -> Scalar:
+    frame, schedule = kernel.frame, automaton.schedule(kernel.frame.variables, kernel.frame.budget)
     roots: Roots = {}
     for coefficient, root in automaton.roots:
         if root == DONE or root in schedule.layers[0]:
@@ -91,43 +91,47 @@ def _mean(automaton: Automaton, chain: Chain) -> Scalar:
     if not roots:
         return constant
     if automaton.tracks[1:]:
-        chain = JointChain(chain, automaton.tracks)
+        kernel = JointKernel(kernel, automaton.tracks)
     if schedule.endless:
-        return constant + _endless(schedule, roots, chain, automaton.looks_ahead)
-    supports = _reachable(schedule, chain)
-    finite = _by_arrays if _suits_arrays(chain, supports) else _backward
-    return constant + finite(schedule, roots, chain, supports)
+        return constant + _endless(schedule, roots, kernel, automaton.looks_ahead)
+    supports = _reachable(schedule, kernel)
+    finite = _by_arrays if _suits_arrays(kernel, supports) else _backward
+    return constant + finite(schedule, roots, kernel, supports)
 
 
-def _suits_arrays(chain: Chain, supports: Supports) -> bool:
-    if chain.frame.number is not float or isinstance(chain, JointChain) or chain.draw.first_plain_time == math.inf:
+def _suits_arrays(kernel: Kernel, supports: Supports) -> bool:
+    if (
+        kernel.frame.number is not float
+        or isinstance(kernel, JointKernel)
+        or kernel.episode_law.first_plain_time == math.inf
+    ):
         return False
     is_large = sum(map(len, supports)) * len(supports[-1]) > _SMALLEST_FOR_ARRAYS
     return is_large and all(None not in states for states in supports)
 
 
-def _by_arrays(schedule: Schedule, roots: Roots, chain: Chain, supports: Supports) -> Scalar:
+def _by_arrays(schedule: Schedule, roots: Roots, kernel: Kernel, supports: Supports) -> Scalar:
     from symbpg.exact.sweeping.arrays import ArraySweep
 
-    arrays = ArraySweep(schedule, chain, supports)
+    arrays = ArraySweep(schedule, kernel, supports)
     plain = {root: c for root, c in roots.items() if isinstance(c, float)}
     return sum((c * arrays.mean({root: 1.0}) for root, c in roots.items() if root not in plain), arrays.mean(plain))
 
 
-def _reachable(schedule: Schedule, chain: Chain) -> Supports:
-    states = [[x for _, x in chain.starts()]]
+def _reachable(schedule: Schedule, kernel: Kernel) -> Supports:
+    states = [[x for _, x in kernel.starts()]]
     for time in range(schedule.first, schedule.first + len(schedule.layers) - 1):
-        is_settled = states[1:] and chain.draw.is_plain(time - 1) and chain.draw.is_plain(time)
+        is_settled = states[1:] and kernel.episode_law.is_plain(time - 1) and kernel.episode_law.is_plain(time)
         if is_settled and (states[-1] is states[-2] or set(states[-1]) == set(states[-2])):
             states.append(states[-1])
         else:
-            states.append(chain.successors(time, states[-1]))
+            states.append(kernel.successors(time, states[-1]))
     return states
 
 
-def _backward(schedule: Schedule, roots: Roots, chain: Chain, supports: Supports) -> Scalar:
+def _backward(schedule: Schedule, roots: Roots, kernel: Kernel, supports: Supports) -> Scalar:
     """Keeps, for each residual and state, the mean of the residual from there. Zeros are left out."""
-    frame, layers = chain.frame, schedule.layers
+    frame, layers = kernel.frame, schedule.layers
     steps = [len(states) * sum(map(len, layer.values())) for states, layer in zip(supports, layers, strict=True)]
     steps_up_to = list(itertools.accumulate(steps))
     growth = Growth(len(layers))
@@ -136,19 +140,19 @@ def _backward(schedule: Schedule, roots: Roots, chain: Chain, supports: Supports
         frame.budget.require(steps_up_to[position] * len(frame.actions) * growth.width)
         frame.budget.spend(steps[position] * len(frame.actions) * growth.width)
         if growth.has_long_polynomials and position < _STEPS_FORWARD:
-            return _meet(schedule, position + 1, _start_weights(roots, chain), means, chain)
+            return _meet(schedule, position + 1, _start_weights(roots, kernel), means, kernel)
         dot = _remembering_dot(frame) if growth.has_long_polynomials else partial(operations.dot, zero=frame.zero)
-        means = _step_back(layers[position], schedule.first + position, supports[position], means, chain, dot)
+        means = _step_back(layers[position], schedule.first + position, supports[position], means, kernel, dot)
         growth.observe(mean for by_state in means.values() for mean in by_state.values())
-    starts = _start_weights(roots, chain).items()
+    starts = _start_weights(roots, kernel).items()
     return operations.dot([(weight, means[root][x]) for (root, x), weight in starts if x in means[root]], frame.zero)
 
 
-def _step_back(layer: Layer, time: int, states: Sequence[Any], later: Means, chain: Chain, dot: Dot) -> Means:
+def _step_back(layer: Layer, time: int, states: Sequence[Any], later: Means, kernel: Kernel, dot: Dot) -> Means:
     means: Means = {}
-    one = chain.frame.one
+    one = kernel.frame.one
     for residual, edges in layer.items():
-        tables = [(chain.rows(label, time), later.get(target)) for label, target in edges]
+        tables = [(kernel.rows(label, time), later.get(target)) for label, target in edges]
         means[residual] = by_state = {}
         for x in states:
             parts = [
@@ -168,11 +172,11 @@ def _remembering_dot(frame: Frame) -> Dot:
     return lambda pairs: known[frozenset(Counter(pairs).items())]
 
 
-def _meet(schedule: Schedule, steps: int, weights: Weights, means: Means, chain: Chain) -> Scalar:
+def _meet(schedule: Schedule, steps: int, weights: Weights, means: Means, kernel: Kernel) -> Scalar:
     """Takes the first `steps` forward, where polynomials are short, to meet the `means` from there on."""
-    frame, pairs = chain.frame, []
+    frame, pairs = kernel.frame, []
     for time, layer in enumerate(schedule.layers[:steps], schedule.first):
-        ended, weights = series.advance(weights, _equations(layer, time, chain), frame.zero)
+        ended, weights = series.advance(weights, _equations(layer, time, kernel), frame.zero)
         pairs.append((frame.one, ended))
     by_mean = defaultdict(list)
     for (residual, x), weight in weights.items():
@@ -181,22 +185,22 @@ def _meet(schedule: Schedule, steps: int, weights: Weights, means: Means, chain:
     return operations.dot(pairs, frame.zero)
 
 
-def _start_weights(roots: Roots, chain: Chain) -> Weights:
-    return {(root, x): c * p for root, c in roots.items() for p, x in chain.starts()}
+def _start_weights(roots: Roots, kernel: Kernel) -> Weights:
+    return {(root, x): c * p for root, c in roots.items() for p, x in kernel.starts()}
 
 
-def _endless(schedule: Schedule, roots: Roots, chain: Chain, looks_ahead: bool) -> Scalar:
+def _endless(schedule: Schedule, roots: Roots, kernel: Kernel, looks_ahead: bool) -> Scalar:
     """Carries the weights forward until every step is alike, and sums the rest as a series."""
-    zero, time = chain.frame.zero, schedule.first
+    zero, time = kernel.frame.zero, schedule.first
     finished, layers = zero, iter(schedule.layers)
-    if twins := _endless_twins(schedule, roots) if chain.draw.is_plain(time) else None:
+    if twins := _endless_twins(schedule, roots) if kernel.episode_law.is_plain(time) else None:
         roots, layers = twins, iter(())
-    weights = _start_weights(roots, chain)
-    while (layer := next(layers, None if chain.draw.is_plain(time) else schedule.endless)) is not None:
-        ended, weights = series.advance(weights, _equations(layer, time, chain), zero)
+    weights = _start_weights(roots, kernel)
+    while (layer := next(layers, None if kernel.episode_law.is_plain(time) else schedule.endless)) is not None:
+        ended, weights = series.advance(weights, _equations(layer, time, kernel), zero)
         finished, time = finished + ended, time + 1
     return finished + series.total(
-        weights, _equations(schedule.endless, time, chain), chain.frame, looks_ahead=looks_ahead
+        weights, _equations(schedule.endless, time, kernel), kernel.frame, looks_ahead=looks_ahead
     )
 
 
@@ -209,15 +213,15 @@ def _endless_twins(schedule: Schedule, roots: Roots) -> Roots | None:
     return twins if len(twins) == len(roots) and DONE not in twins else None
 
 
-def _equations(layer: Layer, time: int, chain: Chain) -> series.Equations:
-    zero = chain.frame.zero
+def _equations(layer: Layer, time: int, kernel: Kernel) -> series.Equations:
+    zero = kernel.frame.zero
 
     def equation(unknown: tuple[int, Any]) -> series.Equation:
         residual, x = unknown
         ended: list[Scalar] = []
         weights: dict[Any, Scalar] = {}
         for label, target in layer[residual]:
-            for y, weight in chain.rows(label, time)[x]:
+            for y, weight in kernel.rows(label, time)[x]:
                 if target == DONE:
                     ended.append(weight)
                 else:

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from symbpg.sampling.arrays import Array
-from symbpg.sampling.floats import FloatModel
+from symbpg.sampling.model.floats import FloatModel
 
 LONGEST_EPISODE = 2**17
 NEGLIGIBLE_DISCOUNT = 1e-12
 NEGLIGIBLE_TAIL = 1e-8
 
 
-class Reach:
+class Reachability:
     def __init__(self, floats: FloatModel, policy: Callable[[], Array]) -> None:
         """`policy` gives the probabilities of the one that acts."""
         self.floats, self._policy = floats, policy

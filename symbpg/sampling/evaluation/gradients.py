@@ -13,17 +13,17 @@ from typing import TypeGuard
 import numpy as np
 
 from symbpg.sampling.arrays import Array, multiply, reserve, with_axes
-from symbpg.sampling.directions import reads_direction
-from symbpg.sampling.evaluator import Evaluator
-from symbpg.sampling.floats import FloatModel
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.sums import open_range, scan_of
-from symbpg.sampling.tables import Tables, remembered
+from symbpg.sampling.evaluation.directions import reads_direction
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.sums import open_range, scan_of
+from symbpg.sampling.model.floats import FloatModel
+from symbpg.sampling.model.tables import Tables, remembered
 from symbpg.terms import nodes as n
 from symbpg.terms.build import power
 
 
-class Layout:
+class Colouring:
     """Parameters are coloured so that no state reads two of one colour: one direction per colour then serves all."""
 
     def __init__(self, floats: FloatModel, active: Array) -> None:
@@ -70,14 +70,14 @@ def _colour(groups: list[list[int]]) -> dict[int, int]:
 
 
 @remembered
-def jacobian(tables: Tables, layout: Layout, of_logarithm: bool) -> Array:
+def jacobian(tables: Tables, colouring: Colouring, of_logarithm: bool) -> Array:
     """[live states, colours, actions, members]."""
-    coloured = tables.along(lambda: layout.directions)
+    coloured = tables.along(lambda: colouring.directions)
     slopes = coloured.policy(n.PI, 1)
     if of_logarithm:
         # An action whose probability underflows to 0 is never taken.
         slopes = np.divide(slopes, coloured.policy(n.PI, 0), out=np.zeros_like(slopes), where=slopes != 0)
-    return np.ascontiguousarray(slopes.swapaxes(0, 1)[layout.live])
+    return np.ascontiguousarray(slopes.swapaxes(0, 1)[colouring.live])
 
 
 @remembered
@@ -92,8 +92,8 @@ def along_one_direction(evaluator: Evaluator) -> Evaluator:
 
 
 class ReversePass:
-    def __init__(self, evaluator: Evaluator, layout: Layout) -> None:
-        self.evaluator, self.layout, self.count = evaluator, layout, evaluator.episodes.count
+    def __init__(self, evaluator: Evaluator, colouring: Colouring) -> None:
+        self.evaluator, self.colouring, self.count = evaluator, colouring, evaluator.episodes.count
         self.tallies: dict[bool, Array] = {}
         """The weights on ∂ log π (under True) and on ∂π, by row and episode."""
         self.parts: list[Array] = []
@@ -104,16 +104,16 @@ class ReversePass:
         """[active parameters, episodes]."""
         self._push(term, [np.array(1.0)], Frame())
         for of_logarithm, tally in self.tallies.items():
-            slopes = jacobian(self.evaluator.tables, self.layout, of_logarithm)
+            slopes = jacobian(self.evaluator.tables, self.colouring, of_logarithm)
             weights = tally[: -self.count].reshape(len(slopes), -1, self.count)
             reserve(slopes.shape[0] * slopes.shape[1] * self.count)
             if slopes.shape[-1] == 1:
                 local = slopes[..., 0] @ weights
             else:
                 local = np.einsum("xcue,xue->xce", slopes[..., self.evaluator.member], weights)
-            self.parts.append(self.layout.collect(local.reshape(-1, self.count)))
+            self.parts.append(self.colouring.collect(local.reshape(-1, self.count)))
         first, *others = self.parts or [np.array(0.0)]
-        return np.broadcast_to(sum(others, first), (self.layout.entries, self.count))
+        return np.broadcast_to(sum(others, first), (self.colouring.entries, self.count))
 
     def _push(self, term: n.Term, weights: list[Array], frame: Frame) -> None:
         evaluator = self.evaluator
@@ -159,9 +159,9 @@ class ReversePass:
             self._push(term.body, [*weights, included.astype(float)], inside)
 
     def _tally(self, leaf: n.PolicyProbability, of_logarithm: bool, weights: list[Array], frame: Frame) -> None:
-        size = (self.layout.cells + 1) * self.count
+        size = (self.colouring.cells + 1) * self.count
         reserve(max(size, frame.size(leaf) * self.count))
-        places = self.evaluator.at_cell(self.layout.tally_row * self.count, leaf.state, leaf.action, frame)
+        places = self.evaluator.at_cell(self.colouring.tally_row * self.count, leaf.state, leaf.action, frame)
         places, weight = with_axes(places + np.arange(self.count), frame.axes), with_axes(multiply(weights), frame.axes)
         if idle := tuple(axis for axis in range(frame.axes - 2) if places.shape[axis] < weight.shape[axis]):
             weight = weight.sum(axis=idle, keepdims=True)

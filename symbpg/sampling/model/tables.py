@@ -12,8 +12,8 @@ import numpy as np
 
 from symbpg.errors import ModelError
 from symbpg.sampling.arrays import Array
-from symbpg.sampling.floats import Call, FloatModel
-from symbpg.sampling.formulas import Formulas
+from symbpg.sampling.model.floats import Call, FloatModel
+from symbpg.sampling.model.formulas import Formulas
 from symbpg.terms.nodes import Policy
 
 Arguments = ParamSpec("Arguments")

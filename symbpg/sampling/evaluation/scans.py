@@ -8,22 +8,22 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symbpg.sampling.arrays import Array, as_slice, multiply, reserve, with_axes
-from symbpg.sampling.directions import reads_direction
-from symbpg.sampling.frames import Frame
+from symbpg.sampling.evaluation.directions import reads_direction
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.recursions import factors_of, offset
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import cases, is_index
 from symbpg.terms.substitution import substitute
 
-if TYPE_CHECKING:
-    from symbpg.sampling.evaluator import Evaluator
-
 SCAN_BLOCK = 10
+_OF_NOTHING: dict[type, float] = {n.Sum: 0, n.Product: 1, n.Greatest: np.nan}
 
 
 class Scan(NamedTuple):
@@ -42,10 +42,10 @@ class Scan(NamedTuple):
     positions: Array
     """Of the moving limit, among the index's values. Outside them, the range is empty."""
     low_moves: bool
-    is_sum: bool
+    kind: type[n.RangeBinder]
 
     @staticmethod
-    def of(evaluator: Evaluator, binder: n.Sum | n.Product, frame: Frame, low: Array, high: Array) -> Scan | None:
+    def of(evaluator: Evaluator, binder: n.RangeBinder, frame: Frame, low: Array, high: Array) -> Scan | None:
         low_moves = low.size > 1
         moving, first = low if low_moves else high, int(low.min())
         length = int(high.max()) + 1 - first
@@ -64,20 +64,20 @@ class Scan(NamedTuple):
             length,
             moving.ravel() - first,
             low_moves,
-            isinstance(binder, n.Sum),
+            type(binder),
         )
         return scan._with_body(evaluator, binder, frame.inside(binder.variable, moving, 1))
 
-    def _with_body(self, evaluator: Evaluator, binder: n.Sum | n.Product, at_limit: Frame) -> Scan | None:
+    def _with_body(self, evaluator: Evaluator, binder: n.RangeBinder, at_limit: Frame) -> Scan | None:
         def is_inner(term: n.Term, *bound: n.Variable) -> bool:
             return at_limit.shape(term, without=(binder.variable, *bound))[self.axis] == 1
 
         inner, outer, ratios = [], [], [self.ratio]
-        for factor in _factors(binder.body):
+        for factor in factors_of(binder.body):
             if is_inner(factor):
                 inner.append(factor)
                 continue
-            if not self.is_sum or reads_direction(factor):
+            if not isinstance(binder, n.Sum) or reads_direction(factor):
                 return None
             if isinstance(factor, n.Product) and binder.variable in factor.free_variables:
                 if not is_inner(factor.body, factor.variable) or not (trace := _trace(factor, binder, self.low_moves)):
@@ -94,19 +94,20 @@ class Scan(NamedTuple):
         return self._replace(inner=inner or [n.ONE], outer=outer, ratio=multiply(ratios))
 
     def forward(self, terms: Array) -> Array:
-        """The sum or product of `terms` over each range."""
+        """The sum, product or maximum of `terms` over each range."""
         terms = self._spread(terms, self.length)
-        if self.is_sum:
+        if self.kind is n.Sum:
             running = _running_sums(terms, self.ratio, self.axis, from_the_end=self.low_moves)
         else:
             flipped = self.axis if self.low_moves else ()
-            running = np.flip(np.flip(terms, flipped).cumprod(self.axis), flipped)
+            combine = np.multiply if self.kind is n.Product else np.maximum
+            running = np.flip(combine.accumulate(np.flip(terms, flipped), self.axis), flipped)
         is_filled = self._is_filled
         if is_filled.all() and (span := as_slice(self.positions)):
             return running[self._along(span)]
         reserve(running.size // self.length * len(self.positions))
         picked = running.take(self.positions, self.axis, mode="clip")
-        picked[self._along(~is_filled)] = not self.is_sum
+        picked[self._along(~is_filled)] = _OF_NOTHING[self.kind]
         return picked
 
     def backward(self, weights: Array) -> Array:
@@ -137,13 +138,6 @@ class Scan(NamedTuple):
         return array.repeat(length, self.axis)
 
 
-def _factors(term: n.Term) -> list[n.Term]:
-    match term:
-        case n.Mul(factors) if n.ZERO not in factors:
-            return [part for factor in factors for part in _factors(factor)]
-    return [term]
-
-
 class _Trace(NamedTuple):
     """Both are written in the sum's index k."""
 
@@ -158,21 +152,13 @@ def _trace(product: n.Product, total: n.Sum, low_moves: bool) -> _Trace | None:
     """Of a product that runs between the sum's moving limit and its index, give or take a fixed number of steps."""
     index = total.variable
     low, high = (total.low, index) if low_moves else (index, total.high)
-    early, late = _offset(product.low, low), _offset(product.high, high)
+    early, late = offset(product.low, low), offset(product.high, high)
     # A product that starts out empty by more than one step would gain nothing at first.
     if early is None or late is None or late < early - 1 or index in product.body.free_variables:
         return None
     link = substitute(product.body, {product.variable: build.shift(index, early if low_moves else late + 1)})
     own = (substitute(product.body, {product.variable: build.shift(index, step)}) for step in range(early, late + 1))
     return _Trace(link, build.mul(*own))
-
-
-def _offset(later: n.Term, earlier: n.Term) -> int | None:
-    """The number of steps between two times, if it is fixed."""
-    if isinstance(later, n.Infinity) or isinstance(earlier, n.Infinity):
-        return None
-    gaps = {None if gap.coefficients else gap.constant for _, gap in cases(build.subtract(later, earlier))}
-    return gaps.pop() if len(gaps) == 1 else None
 
 
 def _ratio_per_step(evaluator: Evaluator, factor: n.Term, variable: n.Index, upward: bool) -> float | None:
@@ -204,16 +190,18 @@ def _running_sums(terms: Array, ratio: Array, axis: int, from_the_end: bool) -> 
 def _discounted_sums(terms: Array, ratio: float, axis: int, from_the_end: bool) -> Array:
     """sums[m] = terms[m] + ratio * sums[m ± 1], a block of steps at a time as a matrix product."""
     length = terms.shape[axis]
-    flat = np.array(terms, order="C").reshape(-1, length, math.prod(terms.shape[axis + 1 :]))
+    flat = np.ascontiguousarray(terms).reshape(-1, length, math.prod(terms.shape[axis + 1 :]))
     sums = np.empty(flat.shape)
     kernel = _kernel(ratio, from_the_end)
     starts = range(0, length, SCAN_BLOCK)
     for start in reversed(starts) if from_the_end else starts:
         end = min(start + SCAN_BLOCK, length)
         edge, done = (end - 1, end) if from_the_end else (start, start - 1)
+        block = flat[:, start:end]
         if 0 <= done < length:
-            flat[:, edge] += ratio * sums[:, done]
-        np.matmul(kernel[: end - start, : end - start], flat[:, start:end], out=sums[:, start:end])
+            block = block.copy()
+            block[:, edge - start] += ratio * sums[:, done]
+        np.matmul(kernel[: end - start, : end - start], block, out=sums[:, start:end])
     return sums.reshape(terms.shape)
 
 

@@ -10,17 +10,14 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, reserve
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.tables import Tables, remembered
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.model.tables import Tables, remembered
 from symbpg.terms import nodes as n
-
-if TYPE_CHECKING:
-    from symbpg.sampling.evaluator import Evaluator
 
 
 def differentiated(

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from symbpg.sampling.arrays import Array, as_slice, reserve, with_axes
-from symbpg.sampling.floats import Moves
+from symbpg.sampling.model.floats import Moves
 
 Field = Literal["state", "action", "reward"]
 FIELDS: tuple[Field, ...] = ("state", "action", "reward")

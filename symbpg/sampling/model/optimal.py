@@ -4,9 +4,9 @@ import numpy as np
 
 from symbpg.errors import UnsupportedError
 from symbpg.sampling.arrays import CANCELLATION, LARGEST_TABLE, Array, reserve
-from symbpg.sampling.floats import FloatModel
-from symbpg.sampling.reach import LONGEST_EPISODE
-from symbpg.sampling.tables import Tables, remembered
+from symbpg.sampling.model.floats import FloatModel
+from symbpg.sampling.model.reach import LONGEST_EPISODE
+from symbpg.sampling.model.tables import Tables, remembered
 from symbpg.terms.nodes import GAMMA
 
 

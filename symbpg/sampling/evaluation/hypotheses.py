@@ -8,10 +8,10 @@ from symbpg.errors import RangeError
 from symbpg.notation import Restriction
 from symbpg.notation.printing import text
 from symbpg.sampling.arrays import Array, distinct
-from symbpg.sampling.evaluator import Evaluator
-from symbpg.sampling.floats import FloatModel
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.gradients import along_one_direction
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.gradients import along_one_direction
+from symbpg.sampling.model.floats import FloatModel
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import COMPARISONS
 from symbpg.terms.derivative import differentiate

@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from symbpg.sampling.arrays import Array, distinct, with_axes
-from symbpg.sampling.frames import Frame
+from symbpg.sampling.evaluation.frames import Frame
 from symbpg.terms import nodes as n
 from symbpg.terms.build import number
 from symbpg.terms.substitution import substitute

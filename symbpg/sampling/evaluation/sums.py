@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from symbpg.sampling.arrays import Array, multiply, reserve, with_axes, without_rounding
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.scans import Scan
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.scans import Scan
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import cases
 
-if TYPE_CHECKING:
-    from symbpg.sampling.evaluator import Evaluator
 
-Binder = n.Sum | n.Product
-
-
-def total(evaluator: Evaluator, binder: Binder | n.SumOver, frame: Frame) -> Array:
+def total(evaluator: Evaluator, binder: n.Sum | n.Product | n.SumOver, frame: Frame) -> Array:
     is_sum = not isinstance(binder, n.Product)
     neutral = 0.0 if is_sum else 1.0
-    if scan := scan_of(evaluator, binder, frame):
-        running = scan.forward(multiply(evaluator.value(factor, scan.frame) for factor in scan.inner))
-        result = multiply([running, *scan.outer])
-        # A scan lets an undefined term spoil sums that do not include it.
-        if np.isfinite(result.sum()):
-            return result
+    if (scanned := _scanned(evaluator, binder, frame)) is not None:
+        return scanned
     if (opened := open_range(evaluator, binder, frame)) is None:
         return np.array(neutral)
     inside, included = opened
@@ -41,13 +32,24 @@ def total(evaluator: Evaluator, binder: Binder | n.SumOver, frame: Frame) -> Arr
     return without_rounding(terms.sum(axis=0), np.abs(terms).sum(axis=0)) if frame.is_delicate else terms.sum(axis=0)
 
 
-def scan_of(evaluator: Evaluator, binder: Binder | n.SumOver, frame: Frame) -> Scan | None:
-    if isinstance(binder, n.SumOver) or frame.extent == 1:
+def _scanned(evaluator: Evaluator, binder: n.Binder, frame: Frame) -> Array | None:
+    if (scan := scan_of(evaluator, binder, frame)) is None:
+        return None
+    running = scan.forward(multiply(evaluator.value(factor, scan.frame) for factor in scan.inner))
+    result = multiply([running, *scan.outer])
+    # A scan lets an undefined term spoil sums that do not include it.
+    return result if np.isfinite(result.sum()) else None
+
+
+def scan_of(evaluator: Evaluator, binder: n.Binder, frame: Frame) -> Scan | None:
+    if not isinstance(binder, n.RangeBinder) or frame.extent == 1:
         return None
     return Scan.of(evaluator, binder, frame, *limits(evaluator, binder, frame))
 
 
 def greatest(evaluator: Evaluator, binder: n.Greatest | n.GreatestOver, frame: Frame) -> Array:
+    if (scanned := _scanned(evaluator, binder, frame)) is not None:
+        return scanned
     if (opened := open_range(evaluator, binder, frame)) is None:
         return np.array(np.nan)
     # A place past the end of a range repeats its last term.

@@ -7,22 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from symbpg.errors import LimitError
 from symbpg.sampling.arrays import Array, distinct, reserve, with_axes
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.paths import Column, Paths, schedule
-from symbpg.sampling.pointwise import pointwise
-from symbpg.sampling.reading import Reader
+from symbpg.sampling.episodes.columns import ColumnReader
+from symbpg.sampling.episodes.paths import Column, Paths, schedule
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.pointwise import pointwise
 from symbpg.terms import nodes as n
 from symbpg.terms.build import number
 from symbpg.terms.substitution import substitute
-
-if TYPE_CHECKING:
-    from symbpg.sampling.evaluator import Evaluator
 
 FEW_PATHS = 5_000
 MOST_PIECES = 30_000
@@ -116,8 +113,8 @@ def _match(first: list[Array], second: list[Array]) -> tuple[Array, Array]:
     return kinds[:split], kinds[split:]
 
 
-def _reader(evaluator: Evaluator) -> Reader:
-    return Reader(evaluator.grouping, evaluator.cut)
+def _reader(evaluator: Evaluator) -> ColumnReader:
+    return ColumnReader(evaluator.grouping, evaluator.cut)
 
 
 def _pieces(evaluator: Evaluator, factors: list[n.Term]) -> Iterator[n.Term]:
@@ -169,7 +166,7 @@ def _is_sum(term: n.Term) -> bool:
     return _is_sum(term.body) if isinstance(term, n.Rollout | n.Prompt) else isinstance(term, n.Add | n.Sum)
 
 
-def _terms(term: n.Term, reader: Reader) -> Iterator[n.Term]:
+def _terms(term: n.Term, reader: ColumnReader) -> Iterator[n.Term]:
     match term:
         case n.Rollout(body=body) | n.Prompt(body=body):
             yield from (replace(term, body=part) for part in _terms(body, reader))

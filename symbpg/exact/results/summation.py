@@ -37,7 +37,7 @@ _WORLDS_TO_TEST_CONVERGENCE = 10
 _MANY_PARAMETERS = 20
 
 
-class Job:
+class Summation:
     def __init__(self, expression: sympy.Expr, model: MDP, at: Mapping[Any, int], steps: int = STEPS) -> None:
         self.steps = steps
         if not isinstance(model, MDP):

@@ -6,13 +6,14 @@ import numpy as np
 
 from symbpg.errors import ModelError, UnsupportedError
 from symbpg.sampling.arrays import Array, with_axes
-from symbpg.sampling.directions import reads_direction
-from symbpg.sampling.evaluator import Evaluator, Notes
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.grouping import Grouping
-from symbpg.sampling.paths import Paths
-from symbpg.sampling.reach import NEGLIGIBLE_DISCOUNT
-from symbpg.sampling.tables import Tables
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.paths import Paths
+from symbpg.sampling.evaluation.directions import reads_direction
+from symbpg.sampling.evaluation.evaluator import Notes
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.interpreter import Interpreter
+from symbpg.sampling.model.reach import NEGLIGIBLE_DISCOUNT
+from symbpg.sampling.model.tables import Tables
 from symbpg.terms import nodes as n
 from symbpg.terms.build import number
 from symbpg.terms.policies import probability
@@ -30,7 +31,7 @@ def formula_table(grouping: Grouping, tables: Tables, policy: n.Policy, order: i
     directions = len(tables.directions) if reads_direction(formula) else 1
     # The formula reads no episode, but each member needs one to stand in.
     episodes = Paths({}, np.ones(tables.members), np.arange(tables.members), grouping)
-    evaluator = Evaluator(tables, episodes, directions, grouping, _cut(tables, policy, formula), Notes())
+    evaluator = Interpreter(tables, episodes, directions, grouping, _cut(tables, policy, formula), Notes())
     live = np.flatnonzero(~floats.terminal)
     frame = Frame().inside(n.POLICY_ACTION, Frame().new_axis(floats.actions), floats.actions)
     frame = frame.inside(n.POLICY_STATE, live[frame.new_axis(len(live))], len(live))

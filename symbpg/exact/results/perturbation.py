@@ -1,6 +1,6 @@
-"""How far rounding may have moved a sum in floats: it is summed again, with its numbers nudged much further.
+"""How far rounding may have moved a sum in floats: it is summed again, with its numbers perturbed much further.
 
-Cancellation, underflow and a nearly singular system all magnify a nudge as they magnify rounding.
+Cancellation, underflow and a nearly singular system all magnify a perturbation as they magnify rounding.
 """
 
 from __future__ import annotations
@@ -25,9 +25,9 @@ from symbpg.terms.affine import is_index
 
 UNDERFLOW = 1e-300
 """Floats lose digits not far below this, so it is added to what may have underflowed."""
-_LARGEST_NUDGE = 2.0**-38
+_LARGEST_PERTURBATION = 2.0**-38
 ROUNDING_SHARE = 2.0**-10
-"""What rounding may do to a result, as a share of what the nudges do. It is about 20 times what is usual."""
+"""What rounding may do to a result, as a share of what the perturbations do. It is about 20 times what is usual."""
 
 
 def _tested(term: n.Term) -> Iterator[n.Term]:
@@ -47,13 +47,13 @@ def _tested(term: n.Term) -> Iterator[n.Term]:
     return (part for part in parts if part.sort in kinds and not (is_index(part) or isinstance(part, n.Number)))
 
 
-def nudged_readings(subject: Subject, term: n.Term) -> list[NudgedReading]:
+def perturbed_readings(subject: Subject, term: n.Term) -> list[PerturbedReading]:
     """Downward, so that what converged still does. Upward too for an indicator, which a tie may turn only one way."""
     has_indicator = any(isinstance(part, n.Indicator) and any(_tested(part)) for part in term.walk())
-    return [NudgedReading(subject, term, side) for side in ((-1, 1) if has_indicator else (-1,))]
+    return [PerturbedReading(subject, term, side) for side in ((-1, 1) if has_indicator else (-1,))]
 
 
-class NudgedReading(FloatReading):
+class PerturbedReading(FloatReading):
     def __init__(self, subject: Subject, term: n.Term, side: int) -> None:
         super().__init__(subject)
         self.has_tests = any(item for part in term.walk() for item in _tested(part))
@@ -62,20 +62,20 @@ class NudgedReading(FloatReading):
         self._entries: dict[sympy.Expr, float] = {}
 
     def factor(self) -> float:
-        return 1 + self._side * _LARGEST_NUDGE * self._rng.uniform(0.25, 1)
+        return 1 + self._side * _LARGEST_PERTURBATION * self._rng.uniform(0.25, 1)
 
     def scalar(self, expression: sympy.Expr) -> float:
         if expression not in self._entries:
             self._entries[expression] = super().scalar(expression) * (1 if self.has_tests else self.factor())
         return self._entries[expression]
 
-    def _nudged(self, row: Sequence[float]) -> list[float]:
+    def _perturbed(self, row: Sequence[float]) -> list[float]:
         """Equal entries stay equal, so that episodes that were listed as one still are."""
         factors = {share: self.factor() for share in row}
         return [share * factors[share] for share in row]
 
     def probabilities(self, table: PolicyTable, x: int) -> Sequence[Scalar]:
-        row = [share + UNDERFLOW for share in self._nudged(super().probabilities(table, x))]
+        row = [share + UNDERFLOW for share in self._perturbed(super().probabilities(table, x))]
         total = sum(row)
         return [share / total for share in row]
 
@@ -85,7 +85,7 @@ class NudgedReading(FloatReading):
         kept = [self.factor() for _ in world.outcomes]
         policies = {
             key: [
-                [share * mass for share in row] if world.horizon is None else self._nudged(row)
+                [share * mass for share in row] if world.horizon is None else self._perturbed(row)
                 for row, mass in zip(table, kept, strict=True)
             ]
             for key, table in world.policies.items()
@@ -98,22 +98,22 @@ def _normalised(law: Sequence[tuple[float, int, float]]) -> list[tuple[float, in
     return [(p / total, y, r) for p, y, r in law]
 
 
-class NudgedEvaluator(Evaluator):
-    """Two means that are equal in exact arithmetic round differently, so each is nudged by itself."""
+class PerturbedEvaluator(Evaluator):
+    """Two means that are equal in exact arithmetic round differently, so each is perturbed by itself."""
 
-    def __init__(self, reading: NudgedReading, direction: Direction, budget: Budget) -> None:
+    def __init__(self, reading: PerturbedReading, direction: Direction, budget: Budget) -> None:
         super().__init__(reading.world(direction), budget)
         self._factors: dict[Hashable, float] = defaultdict(reading.factor)
         # An infinite sum may need its zeros.
         self._keeps_zeros = reading.has_tests or self.world.horizon is None
 
     def mean(self, term: n.Expect) -> Scalar:
-        return self._nudged(super().mean(term), term)
+        return self._perturbed(super().mean(term), term)
 
     def solved(self, term: Solved, axes: Axes, time: int, x: int, u: int | None) -> Scalar:
-        return self._nudged(super().solved(term, axes, time, x, u), None)
+        return self._perturbed(super().solved(term, axes, time, x, u), None)
 
-    def _nudged(self, value: float, source: Hashable) -> float:
+    def _perturbed(self, value: float, source: Hashable) -> float:
         if not value and self._keeps_zeros:
             return value
         return value * self._factors[source, value] + UNDERFLOW

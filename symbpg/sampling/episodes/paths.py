@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, reserve, with_axes
-from symbpg.sampling.episodes import FIELDS, Field
-from symbpg.sampling.grouping import Grouping
-from symbpg.sampling.tables import Tables, remembered
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.records import FIELDS, Field
+from symbpg.sampling.model.tables import Tables, remembered
 from symbpg.terms.nodes import Policy
 
 
@@ -34,7 +34,7 @@ class Column(NamedTuple):
         return 2 * self.time + FIELDS.index(self.field)
 
 
-class Draw(NamedTuple):
+class Conditional(NamedTuple):
     """`column` from the `parents`: none for the start, a state for an action or a jump, and a cell for a move."""
 
     column: Column
@@ -43,7 +43,7 @@ class Draw(NamedTuple):
 
 def schedule(
     wanted: Collection[Column], is_drawn: Callable[[int, int], bool], grouping: Grouping
-) -> tuple[list[Column], list[Draw]]:
+) -> tuple[list[Column], list[Conditional]]:
     """The columns to hold, and the draws that give the rest. `is_drawn` takes a rollout and a slot."""
     needed, held, draws = set(wanted), [], []
     pending = [(-column.slot, column) for column in needed]
@@ -57,7 +57,7 @@ def schedule(
             parents: tuple[Column, ...] = (Column(column.rollout, "state", column.time + 1),)
         else:
             parents = _parents(column, needed, is_drawn, grouping)
-            draws.append(Draw(column, parents))
+            draws.append(Conditional(column, parents))
         for parent in set(parents) - needed:
             needed.add(parent)
             heapq.heappush(pending, (-parent.slot, parent))
@@ -111,7 +111,7 @@ class Paths:
     def look_up(self, table: Array, time: Array, rollout: Array) -> Array:
         return table[self.read("state", time, rollout), self.read("action", time, rollout)]
 
-    def extended(self, draw: Draw, tables: Tables, policy: Policy) -> Paths:
+    def extended(self, draw: Conditional, tables: Tables, policy: Policy) -> Paths:
         floats, (column, parents) = tables.floats, draw
         given = [self.columns[parent] for parent in parents]
         if len(parents) == 2:

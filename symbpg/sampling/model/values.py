@@ -3,7 +3,7 @@
 import numpy as np
 
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, reserve
-from symbpg.sampling.tables import Tables, leibniz, remembered
+from symbpg.sampling.model.tables import Tables, leibniz, remembered
 from symbpg.terms.nodes import GAMMA, Policy
 
 

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from symbpg.errors import ModelError, UndefinedError
-from symbpg.sampling import slopes
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, distinct, flat_index, reserve
-from symbpg.sampling.episodes import FIELDS
-from symbpg.sampling.floats import Call
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.pointwise import pointwise
-from symbpg.sampling.tables import Tables
+from symbpg.sampling.episodes.records import FIELDS
+from symbpg.sampling.evaluation import slopes
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.evaluation.pointwise import pointwise
+from symbpg.sampling.model.floats import Call
+from symbpg.sampling.model.tables import Tables
 from symbpg.terms import nodes as n
-
-if TYPE_CHECKING:
-    from symbpg.sampling.evaluator import Evaluator
 
 
 def application(evaluator: Evaluator, function: n.Apply | n.Component, frame: Frame) -> Array:

@@ -1,51 +1,34 @@
-"""The value of a term, free of `Grad`, on a whole batch of episodes."""
+"""The value of a term, free of `Grad`, on a whole batch of episodes.
+
+In Σ_t γ^t r[t] on 1,000 episodes, γ^t has the shape [T, 1, 1] and r[t] has [T, 1, 1000]. NumPy multiplies them, and the
+sum removes the first axis. The middle axis is for directions in θ.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import reduce
 from typing import assert_never
 
 import numpy as np
 
-from symbpg.errors import SymbpgError
-from symbpg.sampling import expectations, functions, slopes, sums, values
 from symbpg.sampling.arrays import LARGEST_ARRAY, Array, flat_index, multiply, reserve, with_axes, without_rounding
-from symbpg.sampling.directions import reads_direction
-from symbpg.sampling.episodes import Episodes
-from symbpg.sampling.frames import Frame
-from symbpg.sampling.grouping import Grouping
-from symbpg.sampling.optimal import optimal_values
-from symbpg.sampling.tables import Tables
+from symbpg.sampling.evaluation import expectations, functions, slopes, sums
+from symbpg.sampling.evaluation.directions import reads_direction
+from symbpg.sampling.evaluation.evaluator import Evaluator
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.model import values
+from symbpg.sampling.model.optimal import optimal_values
+from symbpg.sampling.model.tables import Tables
 from symbpg.terms import nodes as n
-from symbpg.terms.affine import COMPARISONS, is_index
+from symbpg.terms.affine import COMPARISONS
 from symbpg.terms.properties import is_positive
 
 WHOLE = 1e-9
 """How far rounding may have moved a count from a whole number."""
 
 
-@dataclass
-class Notes:
-    """What happened while a batch was evaluated."""
-
-    was_cut: bool = False
-    inner_terms: int = 0
-    failures: list[SymbpgError] = field(default_factory=list)
-    """Of bound functions. They matter only if the result is undefined."""
-
-
-@dataclass(frozen=True)
-class Evaluator:
-    tables: Tables
-    episodes: Episodes
-    directions: int
-    grouping: Grouping
-    cut: int
-    """The number of terms that stand for an infinite sum."""
-    notes: Notes
-
+class Interpreter(Evaluator):
     def value(self, term: n.Term, frame: Frame) -> Array:
         directions = self.directions if reads_direction(term) else 1
         if frame.extent * directions * self.episodes.count > LARGEST_ARRAY:
@@ -92,55 +75,6 @@ class Evaluator:
                 raise TypeError(f"not a number, or not yet differentiated: {node}")
             case _:
                 assert_never(node)
-
-    def picked(self, choice: n.Rollout | n.Prompt, frame: Frame) -> Frame:
-        """The frame of its body. Outside every rollout, the current episode is the first of the current group."""
-        index = frame.integers(choice.index)
-        return frame._replace(
-            rollout=index * self.grouping.size if isinstance(choice, n.Prompt) else frame.rollout + index
-        )
-
-    def label(self, term: n.Term, frame: Frame) -> Array:
-        """The number of a state, an action or a coordinate."""
-        match term:
-            case n.State(time):
-                return self.episodes.read("state", frame.integers(time), frame.rollout)
-            case n.Action(time):
-                return self.episodes.read("action", frame.integers(time), frame.rollout)
-            case n.Rollout() | n.Prompt():
-                return self.label(term.body, self.picked(term, frame))
-            case n.Label(_, number):
-                return np.array(number)
-        return frame.integers(term)
-
-    def key(self, term: n.Term, frame: Frame) -> Array:
-        """A number, a state or an action, fit to be tested for equality."""
-        if term.sort is not n.Sort.REAL:
-            return self.label(term, frame)
-        return frame.integers(term) if is_index(term) else self.value(term, frame.delicate)
-
-    def at_cell(self, table: Array, state: n.Term, action: n.Term, frame: Frame) -> Array:
-        """`table[state, action]`."""
-        if isinstance(state, n.State) and action == n.Action(state.time):
-            return self.episodes.look_up(table, frame.integers(state.time), frame.rollout)
-        return table[self.label(state, frame), self.label(action, frame)]
-
-    def count_of(self, sort: n.Sort) -> int:
-        floats = self.tables.floats
-        return {n.Sort.STATE: floats.states, n.Sort.ACTION: floats.actions, n.Sort.DIRECTION: len(floats.positions)}[
-            sort
-        ]
-
-    @property
-    def member(self) -> Array:
-        """Whose parameters each episode has."""
-        members = self.tables.members
-        return np.arange(self.episodes.count) % members if members > 1 else np.array(0)
-
-    def cut_short(self, first: Array) -> Array:
-        """The last index of an infinite sum."""
-        self.notes.was_cut = True
-        return np.array(first + self.cut - 1)
 
     def _add(self, terms: list[Array], frame: Frame) -> Array:
         total = reduce(np.add, sorted(terms, key=np.size))

@@ -1,4 +1,8 @@
-"""Simulates a fixed policy. One alias draw, from raw generator bits, picks an action and its outcome together."""
+"""Simulates a fixed policy. One alias draw, from raw generator bits, picks an action and its outcome together.
+
+With chances 1/4 and 3/4, a state has two equally likely pairs of slots. One holds the first move and the second, half
+each, and the other holds only the second. A draw's low bits pick a pair, and its high bits one of the two slots.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,13 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, reserve
-from symbpg.sampling.episodes import SimulatedEpisodes
-from symbpg.sampling.floats import FloatModel
-from symbpg.sampling.grouping import Grouping
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.records import SimulatedEpisodes
+from symbpg.sampling.model.floats import FloatModel
 
 DROPPED_SHARE = 1 / 8
 DROPPED_STEPS = 2**14
 """Finished episodes leave the simulation once they are that share of it, and have taken this many steps together."""
+LONGEST_ROW_FOR_32_BITS = 2**9
+"""The 23 bits that are left to pick a slot then move a step's law by about 1e-7 at most, which no sample can see."""
 
 
 class Leg(NamedTuple):
@@ -31,6 +37,8 @@ class Cohort(NamedTuple):
     legs: list[Leg]
     positions: Array
     ended: bool
+    unpaid: int = 0
+    """How many more left then, but were paid nothing and are of no interest."""
 
     @property
     def steps(self) -> int:
@@ -38,8 +46,6 @@ class Cohort(NamedTuple):
 
 
 class Walker:
-    """Each state has a row of slots, in pairs. A draw picks a pair uniformly, and then one of the two."""
-
     def __init__(self, floats: FloatModel, policy: Array) -> None:
         self.floats = floats
         self.chances = policy.take(floats.moves.cell) * floats.moves.chance
@@ -49,8 +55,8 @@ class Walker:
         reserve(floats.states * self.row_length, LARGEST_TABLE // 2)
         rows = [_alias_row(self.chances[low:high].tolist(), low, pairs) for low, high in pairwise(firsts)]
         self.moves = floats.moves.select(np.ravel([moves for moves, _ in rows]))
-        shares = np.clip(np.ravel([shares for _, shares in rows]), 0, 1 - 2**-53)
-        self.thresholds = np.repeat(((shares - 0.5) * 2.0**64).astype(np.int64), 2)
+        self.thresholds = np.repeat(_thresholds(np.ravel([shares for _, shares in rows]), self.row_length), 2)
+        self.pays = self.moves.reward != 0
         self.next_row = self.moves.next_state * self.row_length
         self.goes_on = ~floats.terminal[self.moves.next_state]
 
@@ -68,25 +74,30 @@ class Walker:
             alive[floats.terminal] = 0
         return total
 
-    def walk(self, states: Array, longest: int, rng: np.random.Generator) -> Iterator[Cohort]:
+    def walk(self, states: Array, longest: int, rng: np.random.Generator, only_paid: bool = False) -> Iterator[Cohort]:
         """From the start `states` [rollouts, groups], until every episode of a group has ended or is `longest`."""
         legs: list[Leg] = []
         rows, survivors, time = states * self.row_length, None, 0
-        can_end = self.floats.terminal.any()
+        can_end, is_wanted = self.floats.terminal.any(), np.full(states.shape[1], not only_paid)
         while True:
             steps = min(max(2, time // 4), longest - time) if can_end else longest
             record, rows = self._steps(rows, steps, rng)
             legs = [*legs, Leg(record, survivors)]
             survivors, time = None, time + steps
+            if only_paid:
+                is_wanted |= self.pays.take(record, mode="wrap").any(axis=(0, 1))
             goes_on = self.goes_on.take(record[-1], mode="wrap").any(axis=0)
             alive = np.count_nonzero(goes_on)
             if time == longest or alive == 0:
-                yield Cohort(legs, np.arange(len(goes_on)), ended=alive == 0)
+                is_whole = alive == 0 or time == self.floats.horizon
+                wanted = np.flatnonzero(is_wanted | (goes_on & (not is_whole)))
+                yield Cohort(legs, wanted, alive == 0, len(goes_on) - len(wanted))
                 return
             if len(goes_on) - alive >= max(DROPPED_SHARE * len(goes_on), DROPPED_STEPS / time):
-                yield Cohort(legs, np.flatnonzero(~goes_on), ended=True)
+                wanted = np.flatnonzero(is_wanted & ~goes_on)
+                yield Cohort(legs, wanted, True, len(goes_on) - alive - len(wanted))
                 survivors = np.flatnonzero(goes_on)
-                rows = rows.take(survivors, axis=1, mode="wrap")
+                rows, is_wanted = rows.take(survivors, axis=1, mode="wrap"), is_wanted.take(survivors, mode="wrap")
 
     def gather(self, cohort: Cohort, part: slice, rng: np.random.Generator) -> SimulatedEpisodes:
         positions, end = cohort.positions[part], cohort.steps
@@ -104,13 +115,13 @@ class Walker:
         return self._steps(states * self.row_length, steps, rng)[0]
 
     def _steps(self, rows: Array, steps: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """The slots drawn, and the rows that they lead to. The low bits pick the pair, and the high bits the slot."""
+        """The slots drawn, and the rows that they lead to."""
+        words = -(-rows.size * self.thresholds.itemsize // 8)
         record = np.empty((steps, *rows.shape), np.min_scalar_type(len(self.thresholds)))
         for time in range(steps):
-            bits = rng.bit_generator.random_raw(rows.shape).view(np.int64)
-            slots = bits & (self.row_length - 2)
-            slots += rows
-            slots += bits > self.thresholds.take(slots, mode="wrap")
+            bits = rng.bit_generator.random_raw(words).view(self.thresholds.dtype)[: rows.size].reshape(rows.shape)
+            slots = rows + (bits & (self.row_length - 2))
+            slots += bits >= self.thresholds.take(slots, mode="wrap")
             record[time] = slots
             rows = self.next_row.take(slots, mode="wrap")
         return record, rows
@@ -122,6 +133,13 @@ def draw_starts(floats: FloatModel, rollouts: int, groups: int, grouping: Groupi
         return np.full((rollouts, groups), possible[0])
     starts = rng.choice(possible, (-(-rollouts // grouping.sharing), groups), p=floats.start[possible])
     return starts[np.arange(rollouts) // grouping.sharing]
+
+
+def _thresholds(shares: Array, row_length: int) -> Array:
+    """Bits below one pick a pair's first slot. Rounding down, it never makes a rare move likelier than it is."""
+    size = 32 if row_length <= LONGEST_ROW_FOR_32_BITS else 64
+    steps = np.floor(np.clip(shares, 0, 1 - 2**-53) * (2.0**size / row_length))
+    return (steps * row_length - 2.0 ** (size - 1)).astype(f"int{size}")
 
 
 def _alias_row(chances: list[float], first: int, pairs: int) -> tuple[list[int], list[float]]:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from symbpg.sampling.episodes import Field
-from symbpg.sampling.grouping import Grouping
-from symbpg.sampling.paths import Column, schedule
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.paths import Column, schedule
+from symbpg.sampling.episodes.records import Field
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import index_value
 
@@ -14,7 +14,7 @@ _FIELDS: dict[type, Field] = {n.State: "state", n.Action: "action", n.Reward: "r
 
 
 @dataclass(frozen=True)
-class Reader:
+class ColumnReader:
     grouping: Grouping
     cut: int
 

@@ -12,7 +12,7 @@ from symbpg.errors import ModelError
 from symbpg.models import MDP
 from symbpg.rationals import simple_fraction
 from symbpg.sampling.arrays import LARGEST_TABLE, Array, reserve
-from symbpg.sampling.formulas import Formulas, as_float, unbound
+from symbpg.sampling.model.formulas import Formulas, as_float, unbound
 
 REMEMBERED_FUNCTION_VALUES = 2**14
 

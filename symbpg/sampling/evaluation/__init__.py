@@ -1,0 +1,1 @@
+"""The value of a term, and its gradient, on a batch of episodes."""

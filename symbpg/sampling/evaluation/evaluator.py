@@ -1,0 +1,88 @@
+"""What the value of a term is read from: a model's tables and a batch of episodes."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from symbpg.errors import SymbpgError
+from symbpg.sampling.arrays import Array
+from symbpg.sampling.episodes.grouping import Grouping
+from symbpg.sampling.episodes.records import Episodes
+from symbpg.sampling.evaluation.frames import Frame
+from symbpg.sampling.model.tables import Tables
+from symbpg.terms import nodes as n
+from symbpg.terms.affine import is_index
+
+
+@dataclass
+class Notes:
+    """What happened while a batch was evaluated."""
+
+    was_cut: bool = False
+    inner_terms: int = 0
+    failures: list[SymbpgError] = field(default_factory=list)
+    """Of bound functions. They matter only if the result is undefined."""
+
+
+@dataclass(frozen=True)
+class Evaluator(ABC):
+    tables: Tables
+    episodes: Episodes
+    directions: int
+    grouping: Grouping
+    cut: int
+    """The number of terms that stand for an infinite sum."""
+    notes: Notes
+
+    @abstractmethod
+    def value(self, term: n.Term, frame: Frame) -> Array: ...
+
+    def picked(self, choice: n.Rollout | n.Prompt, frame: Frame) -> Frame:
+        """The frame of its body. Outside every rollout, the current episode is the first of the current group."""
+        index = frame.integers(choice.index)
+        return frame._replace(
+            rollout=index * self.grouping.size if isinstance(choice, n.Prompt) else frame.rollout + index
+        )
+
+    def label(self, term: n.Term, frame: Frame) -> Array:
+        """The number of a state, an action or a coordinate."""
+        match term:
+            case n.State(time):
+                return self.episodes.read("state", frame.integers(time), frame.rollout)
+            case n.Action(time):
+                return self.episodes.read("action", frame.integers(time), frame.rollout)
+            case n.Rollout() | n.Prompt():
+                return self.label(term.body, self.picked(term, frame))
+            case n.Label(_, number):
+                return np.array(number)
+        return frame.integers(term)
+
+    def key(self, term: n.Term, frame: Frame) -> Array:
+        """A number, a state or an action, fit to be tested for equality."""
+        if term.sort is not n.Sort.REAL:
+            return self.label(term, frame)
+        return frame.integers(term) if is_index(term) else self.value(term, frame.delicate)
+
+    def at_cell(self, table: Array, state: n.Term, action: n.Term, frame: Frame) -> Array:
+        """`table[state, action]`."""
+        if isinstance(state, n.State) and action == n.Action(state.time):
+            return self.episodes.look_up(table, frame.integers(state.time), frame.rollout)
+        return table[self.label(state, frame), self.label(action, frame)]
+
+    def count_of(self, sort: n.Sort) -> int:
+        floats = self.tables.floats
+        return {n.Sort.STATE: floats.states, n.Sort.ACTION: floats.actions, n.Sort.DIRECTION: len(floats.positions)}[
+            sort
+        ]
+
+    @property
+    def member(self) -> Array:
+        """Whose parameters each episode has."""
+        members = self.tables.members
+        return np.arange(self.episodes.count) % members if members > 1 else np.array(0)
+
+    def cut_short(self, first: Array) -> Array:
+        """The last index of an infinite sum."""
+        self.notes.was_cut = True
+        return np.array(first + self.cut - 1)

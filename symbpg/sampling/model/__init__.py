@@ -1,0 +1,1 @@
+"""A model in floats: its moves, policies and values, with their derivatives."""
