@@ -32,7 +32,7 @@ def extract(document: Entry, clones: Path, folder: Path) -> Path:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
     subprocess.run(["git", "init", "-q", folder], check=True)
-    return folder / path
+    return Path(folder, path)
 
 
 def rows_of(file: Path, memory: Memory) -> list[StepResult]:
@@ -52,7 +52,7 @@ def slip_outcome(slip: Entry, file: Path, before: list[StepResult], memory: Memo
     after = rows_of(file, memory)
     file.write_bytes(original)
     step = slip.get("rows", [slip["line"]])
-    was, now = (Counter(row.status for row in rows if row.place.line in step) for rows in (before, after))
+    was, now = (Counter[str](row.status for row in rows if row.place.line in step) for rows in (before, after))
     if caught := next((status for status in FLAGGED if now[status] > was[status]), None):
         return caught
     return "proved" if set(now) == {"proved"} and now["proved"] >= was["proved"] else "missed"
