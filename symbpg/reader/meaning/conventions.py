@@ -24,6 +24,8 @@ class Timekeeping:
     first: int | None = None
     last: int | None = None
     """As in a `Clock`; None if the document does not show it."""
+    firsts: tuple[int, ...] = ()
+    """The first times that two formulas or more show. A step that shows another may have a slip in a limit."""
     is_ever_endless: bool = False
     discounted_from: int | None = None
     """The position at which the first section that has a γ starts."""
@@ -50,8 +52,10 @@ def of_time(by_position: Mapping[int, Statement], survey: Survey) -> Timekeeping
     discounted = next(
         (s for s in statements if s.signs and any(t.mentions(r"\gamma") and not t.letter for t in s.trees)), None
     )
+    firsts = [first_time(group, delays[0]) for group in groups]
     return Timekeeping(
-        first=commonest(first_time(group, delays[0]) for group in groups),
+        first=commonest(firsts),
+        firsts=tuple(first for first in (0, 1) if firsts.count(first) > 1),
         last=commonest(last_time(group, delays[0]) for group in groups),
         is_ever_endless=any(map(is_endless, groups)),
         discounted_from=min(

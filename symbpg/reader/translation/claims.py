@@ -205,9 +205,14 @@ class _Reader:
             )
             self._context.record.remedies[f"{name} is any {kind}"] = None
             self._context.record.one_sided[name] = None
+            is_typed = any(side.mentions(use.name) for side in self._sides)
             is_the_variable = self._context.is_calculus and use.title in ("x", "z")
             if not is_the_variable and (
-                use.title in lone or key not in left or key not in right or (len(use.name) > 3 and use.name.isalpha())
+                use.title in lone
+                or not is_typed
+                or key not in left
+                or key not in right
+                or (len(use.name) > 3 and use.name.isalpha())
             ):
                 self._context.guess(f"`{name}` is not defined")
 

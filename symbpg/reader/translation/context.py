@@ -102,6 +102,8 @@ class Context:
     """Its constants and functions that only custom makes arbitrary."""
     critics: dict[str, str] = field(default_factory=dict)
     """The fitted values, by their names in the notation, as they are typed."""
+    borrowed: dict[str, str] = field(default_factory=dict)
+    """The functions that only another section's definitions bring in, each with the symbol that is defined."""
     parts: set[str] = field(default_factory=set)
     """The titles of the symbols that the policy's formula is made of."""
     vectors: set[str] = field(default_factory=set)

@@ -9,13 +9,14 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
-from symbpg.notation import G, J, P, grad, p0, reward, s
+from symbpg.notation import G, J, P, Sum, grad, p0, reward, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Binder, Moment
 from symbpg.notation.tables import OfPolicy, PolicyAt, TimedValue
+from symbpg.notation.variables import StateSymbol
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.translation.context import Context
-from symbpg.reader.translation.episodes.placeholders import loose
+from symbpg.reader.translation.episodes.placeholders import is_idle, loose
 from symbpg.reader.translation.symbols.probabilities import CONTEXT
 
 _PAID = (RewardAt, reward, G, J, TimedValue)
@@ -48,8 +49,12 @@ def _of_its_rewards(one: Any, other: Any, context: Context) -> Iterator[str]:
 
 
 def _of_a_fit(one: Any, other: Any, context: Context) -> Iterator[str]:
-    """A fitted value that nothing cancels is a particular one."""
+    """A function that nothing cancels is a particular one, if it is a fitted value or comes from another section."""
     own = {str(value.func) for value in one.atoms(AppliedUndef)} - {str(f.func) for f in other.atoms(AppliedUndef)}
+    yield from (
+        f"`{context.borrowed[name]}` is defined only in another section"
+        for name in sorted(own & context.borrowed.keys())
+    )
     if not one.has(grad, *_PAID):
         yield from (f"it may say what `{context.critics[name]}` is" for name in sorted(own & context.critics.keys()))
 
@@ -59,8 +64,11 @@ def _of_its_variables(sides: Sequence[Any], context: Context) -> Iterator[str]:
     is_numbered = any(variable != s[0] for side in sides for variable in loose(side) if variable in variables)
     if is_numbered and all(variable.args[0].is_Number for variable in variables):
         yield "its numbers may name particular states or actions, not times"
-    if variables and any(side.has(CONTEXT) for side in sides):
-        yield "it has an outcome beside an episode, and does not say how they are related"
+    both = sympy.Tuple(*sides)
+    if both.has(CONTEXT) and (both.has(StateAt, *_PAID) or both.atoms(StateSymbol) - {CONTEXT}):
+        yield "it has an outcome beside states or episodes, and does not say how they are related"
+    if any(is_idle(total) for total in both.atoms(Sum)):
+        yield "a sum has terms that are all alike, so a letter may be misread"
     for tree, other in zip(context.sides, sides[::-1], strict=True):
         head = tree.factors[0] if len(tree.factors) == 2 else tree
         if head.text == "KL" and set(loose(other)) - {s[0]} and context.has_tokens:

@@ -275,3 +275,8 @@ def _probability(policy: Any, subjects: Any, given: Any) -> Any:
             body = indicator(Eq(value, subject)) * _probability(policy, fixed, given)
             return Sum(body, (value, States if is_state else Actions))
     return Pr(sympy.And(*subjects), given=tuple(given), under=policy)
+
+
+def is_idle(total: Any) -> bool:
+    """Whether a sum over states or actions has terms without its variable, other than the 1 that counts them."""
+    return total.limits[0] in (States, Actions) and total.body != 1 and total.variable not in total.body.free_symbols

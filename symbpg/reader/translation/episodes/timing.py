@@ -78,6 +78,9 @@ class Timing:
         start = _known(first, timekeeping.first, 0)
         own = Clock(start, _known(last, timekeeping.last, start - 1))
         clocks = [own, Clock(_known(timekeeping.first, start), _known(timekeeping.last, own.last))]
+        if timekeeping.firsts and start not in timekeeping.firsts and clocks[1].last == _known(last, clocks[1].last):
+            # Otherwise a slip such as ∇log p(τ) = Σ_{t=1}^T …, in a text that counts from 0, would be proved.
+            clocks.reverse()
         # A step that sums to T reads the ∞ of its definitions as the end of the episode.
         typed = self._survey.reaches(self._sides)
         is_finite = last_time(typed, delay) is not None and not is_endless(typed)

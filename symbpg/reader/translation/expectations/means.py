@@ -230,7 +230,7 @@ def _stands_outside(state: Node, scope: Scope) -> bool:
     """Whether the step has the state outside any mean or sum too, as in V(s) = E_π[Q(s, a)]."""
     terms = (term for side in scope.context.sides for term in (side.parts if side.kind == "sum" else (side,)))
     outside = (factor for term in terms for factor in takewhile(lambda f: f.text not in _MEANS, term.factors))
-    return any(state in factor.walk() and not factor.mentions(*_MEANS) for factor in outside)
+    return any((state in factor.walk() or factor.text == "KL") and not factor.mentions(*_MEANS) for factor in outside)
 
 
 def _one_step(item: Node, body: Node, law: Use, given: list[Node], scope: Scope) -> Any | None:

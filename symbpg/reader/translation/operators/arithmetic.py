@@ -64,6 +64,8 @@ def _terms(node: Node, scope: Scope) -> Any:
     signed = list(zip(node.signs, node.parts, strict=True))
     for position, part in enumerate(node.parts):
         if part.letter == DOTS:
+            if position and node.signs[position] == "-" != node.signs[position - 1]:
+                raise UnreadableError("the sign before the dots does not continue the terms before it")
             terms = [Node("sum", parts=(term,), signs=(sign,)) for sign, term in signed]
             return series.summed(terms[:position], terms[position + 1 :], scope)
     return sympy.Add(*(scope.lower(term) * (1 if sign == "+" else -1) for sign, term in signed))

@@ -10,8 +10,9 @@ from symbpg.notation import Actions, Cov, E, Maximum, N, States, Sum, Var, clip,
 from symbpg.notation import derivative as chain_rule
 from symbpg.notation.variables import ActionSymbol, RolloutSymbol
 from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.meaning.glossary import OBJECTIVES
 from symbpg.reader.meaning.normalisation import filled, mapped, with_dots_as
-from symbpg.reader.meaning.vocabulary import START
+from symbpg.reader.meaning.vocabulary import START, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope
@@ -155,17 +156,22 @@ def _law(node: Node, scope: Scope) -> Any:
     """π(·|s) at a new action, or the probability of the episode."""
     if (use := scope.vocabulary.lone_use(node)) and not (use.power or use.problem):
         items = (*use.arguments, *use.given)
-        if use.name in scope.vocabulary.laws and scope.sorts(use) in ((), ("sample",), ("dots",)):
-            outcome = Node("name", scope.vocabulary.outcome)
-            inner = scope.binding({outcome.text: scope.fresh(ActionSymbol, "u")})
-            return names.meaning(replace(use, arguments=(outcome,)), inner)
+        if scope.sorts(use) == ("sample",) or (
+            use.name in scope.vocabulary.laws and scope.sorts(use) in ((), ("dots",))
+        ):
+            return _at_an_outcome(use, scope)
         if not items and not use.takes_episode and r"\pi" in use.name:
             prompts = sorted(prompt for prompt, _ in scope.vocabulary.answers)
             if scope.context.has_tokens:
                 return names.meaning(
                     replace(use, takes_episode=True, given=(Node("name", "s", sub=Node("name", START)),)), scope
                 )
-            if not any(letter in scope.bound for letter in (*prompts, "s")):
+            uses = [other for tree in scope.context.trees for other in scope.vocabulary.uses(tree)]
+            if any(r"\pi" in other.name and scope.sorts(other) == ("sample",) for other in uses):
+                return _at_an_outcome(use, scope)
+            is_averaged = any(other.times or other.takes_episode or other.name in OBJECTIVES for other in uses)
+            is_averaged |= any(node.signs == (r"\sim",) for tree in scope.context.trees for node in tree.walk())
+            if is_averaged and not any(letter in scope.bound for letter in (*prompts, "s")):
                 scope.context.guess("a divergence or an entropy does not say in which state it is taken")
             items = (Node("name", prompts[0] if prompts else "s"),)
         states = tuple(item for item in items if scope.vocabulary.sort(item) not in ("action", "dots"))
@@ -182,6 +188,12 @@ def _law(node: Node, scope: Scope) -> Any:
     if formula != node and not scope.vocabulary.lone_use(node):
         return scope.binding({action.text: scope.fresh(ActionSymbol, "u")}).lower(formula)
     raise UnreadableError(f"`{node}` is neither a policy in one state nor the law of the episode")
+
+
+def _at_an_outcome(law: Use, scope: Scope) -> Any:
+    outcome = Node("name", scope.vocabulary.outcome)
+    inner = scope.binding({outcome.text: scope.fresh(ActionSymbol, "u")})
+    return names.meaning(replace(law, arguments=(outcome,)), inner)
 
 
 def _mean_logarithm(law: Any, other: Any, scope: Scope) -> Any:

@@ -36,7 +36,21 @@ def summed(before: Sequence[Node], after: Sequence[Node], scope: Scope) -> Any:
         return sympy.Add(series, *late)
     if not after and (weighted := _of_partial_sums(early, scope)) is not None:
         return weighted
+    if (slipped := _with_one_odd_term(before, early, late, scope)) is not None:
+        return slipped
     raise UnreadableError("the terms around the dots do not show one pattern; write a sum")
+
+
+def _with_one_odd_term(before: Sequence[Node], early: list[Any], late: list[Any], scope: Scope) -> Any | None:
+    """r_t + γ r_{t+1} + γ r_{t+2} + ⋯ is the discounted series, with one term as it is typed."""
+    if not 2 < len(early) <= _LONGEST_PATTERN or late:
+        return None
+    usual = [gamma**steps * replace(scope, shift=scope.shift + steps).lower(before[0]) for steps in range(len(early))]
+    ratios = [sympy.powsimp(term / expected) for term, expected in zip(early, usual, strict=True) if expected != 0]
+    if ratios.count(1) != len(early) - 1 or any(ratio.free_symbols - {gamma} or _variables(ratio) for ratio in ratios):
+        return None
+    series = _series(before[0], usual, [], scope)
+    return None if series is None else series + sympy.Add(*early) - sympy.Add(*usual)
 
 
 def _up_to_a_remainder(before: Sequence[Node], early: list[Any], remainder: Any, scope: Scope) -> Any | None:
@@ -124,7 +138,8 @@ def _series(first: Node, early: list[Any], late: list[Any], scope: Scope, count:
     known = [*enumerate(early), *((count - back, value) for back, value in enumerate(reversed(late)))]
     if _variables(ratio) or any(sympy.powsimp(value / later(steps) / ratio**steps) != 1 for steps, value in known):
         return None
-    if count is sympy.oo and any(side.mentions("n") for side in scope.context.sides):
+    limits = (node.sup for side in scope.context.sides for node in side.walk() if node.text == r"\sum" and node.sup)
+    if count is sympy.oo and any(limit.mentions("n") for limit in limits):
         scope.context.guess("its dots do not say where the terms end")
     if count is sympy.oo and not scope.context.clock.endless:
         scope.context.settle_clock()

@@ -57,7 +57,9 @@ class _Entries:
         self._expanding: list[object] = []
 
     def has_matrices(self, tree: Node) -> bool:
-        if tree.mentions("E", "Var", "Cov") or any(node.signs == (r"\sim",) for node in tree.walk()):
+        if tree.mentions("E", "Var", "Cov", "KL", r"\int", "log") or any(
+            node.signs == (r"\sim",) for node in tree.walk()
+        ):
             return False
         uses = list(self._vocabulary.uses(tree))
         vectors = [

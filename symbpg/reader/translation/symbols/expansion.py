@@ -9,20 +9,21 @@ from itertools import zip_longest
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from symbpg.notation import Actions, Eq, G, Q, States, Sum, V, history, indicator
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
-from symbpg.reader.meaning.glossary import VALUES, Definition
+from symbpg.reader.meaning.glossary import RETURNS, VALUES, Definition
 from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node
-from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.context import Scope, plain
 from symbpg.reader.translation.episodes import places
-from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, loose
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, is_idle, loose
 from symbpg.reader.translation.symbols import distributions, quantities
 
 
@@ -67,6 +68,7 @@ def defined(use: Use, scope: Scope) -> Any | None:
         return None
     try:
         value = _expand(rivals[0], use, scope)
+        _note_its_origin(rivals[0], use, value, scope)
         context.spellings |= (
             {"the reward's formula": use.name} if scope.glossary.is_reward(use) and not use.policies else {}
         )
@@ -81,6 +83,18 @@ def defined(use: Use, scope: Scope) -> Any | None:
             raise
     context.leave_out(is_remote=False)
     return quantities.anything(use, scope, may_read_the_episode=True)
+
+
+def _note_its_origin(definition: Definition, use: Use, value: Any, scope: Scope) -> None:
+    """A letter that several sections define, or whose formula brings in functions, may mean something else here."""
+    context = scope.context
+    if definition.section in (None, scope.setting.section) or scope.setting.is_written(use):
+        return
+    typed = {plain(other.title) for side in context.sides for other in scope.vocabulary.uses(side)}
+    context.borrowed |= {name: use.typed for part in value.atoms(AppliedUndef) if (name := str(part.func)) not in typed}
+    sections = {other.section for other in scope.glossary.definitions.get(use.title, []) if not other.is_rewrite}
+    if len(sections) > 1 and scope.glossary.key(definition.head) != scope.glossary.key(use) and use.name not in RETURNS:
+        context.guess(f"`{use.typed}` is defined only in other sections, and with other arguments")
 
 
 def _is_an_endless_sum(definition: Definition, scope: Scope) -> bool:
@@ -213,8 +227,7 @@ def _inspected(value: Any, definition: Definition, scope: Scope) -> Any:
     given = sympy.Tuple(*scope.bound.values(), *scope.episodes.values()).free_symbols
     typed = {node.text for tree in (*scope.context.sides, definition.symbol) for node in tree.walk()}
     strays = {str(index) for index in value.free_symbols - given if type(index) is IndexSymbol} - {*typed, "t", "T'"}
-    totals = (total for total in value.atoms(Sum) if total.limits[0] in (States, Actions) and total.body != 1)
-    idle = [str(total.variable) for total in totals if total.variable not in total.body.free_symbols]
+    idle = any(map(is_idle, value.atoms(Sum)))
     states = (item for item in definition.head.arguments if scope.vocabulary.sort(item) == "state")
     is_random = definition.head.name in VALUES and any(state.letter for state in states) and bool({*loose(value)})
     is_random = is_random and value.has(RewardAt, G)
