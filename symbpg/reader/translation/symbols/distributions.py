@@ -94,6 +94,8 @@ def _undefined(use: Use, scope: Scope) -> Any:
     if context.is_general:
         context.leave_out(is_remote=False)
         return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
+    if context.ends_by_chance:
+        context.guess(f"`{use.typed}` is not defined")
     # Visits do not sum to 1, so a mean that names no law is not over them.
     kinds = [kind for kind in KINDS[: 3 if use.policies else 4] if use.typed or kind != VISITS]
     uses = [other for tree in context.trees for other in scope.vocabulary.uses(tree)]
@@ -102,7 +104,7 @@ def _undefined(use: Use, scope: Scope) -> Any:
     elif any(other.name in ("d", r"\rho") and other.name != use.name and other.policies for other in uses):
         # Beside a d^π, a μ that names no policy is where episodes start.
         kinds.sort(key=lambda kind: kind != START)
-    elif use.name == r"\rho" and use.policies:
+    elif use.name == r"\eta" or (use.name == r"\rho" and use.policies):
         kinds.sort(key=lambda kind: kind != VISITS)
     name = replace(use, policies=()).title
     context.assume(*(f"{name} is {kind}" for kind in kinds))
