@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from symbpg.errors import SymbpgError
 from symbpg.notation import theta
 from symbpg.reader.generic import expressions
-from symbpg.reader.generic.frames import Frame, NeedsNumbersError, Options, State
+from symbpg.reader.generic.frames import Frame, Options, RereadError, State
 from symbpg.reader.meaning.setting import Setting
+from symbpg.reader.meaning.vocabulary import Vocabulary
+from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.claims import Claim
 
@@ -43,14 +44,14 @@ def readings(sides: Sequence[Node], setting: Setting) -> Iterator[Reading]:
 def read(sides: Sequence[Node], setting: Setting, options: Options) -> Reading | None:
     try:
         return _read(sides, State(setting, options, [node for side in sides for node in side.walk()]))
-    except NeedsNumbersError:
-        return read(sides, setting, replace(options, has_numbers=True))
+    except RereadError as need:
+        return read(sides, setting, replace(options, **{need.args[0]: True}))
     except SymbpgError:
         return None
 
 
 def _read(sides: Sequence[Node], state: State) -> Reading:
-    state.parameters = _parameters(sides, state)
+    _learn_parameters(sides, state)
     values, unknown, defined = [], [], []
     for side in sides:
         state.unknowns.clear()
@@ -62,15 +63,32 @@ def _read(sides: Sequence[Node], state: State) -> Reading:
     return Reading(claim, state.options, unknown[0] ^ unknown[1], tuple(defined), state.has_law)
 
 
-def _parameters(sides: Sequence[Node], state: State) -> dict[Node, Any]:
+def _learn_parameters(sides: Sequence[Node], state: State) -> None:
     """A single one is the notation's θ, unless it must be a number."""
-    nodes = [node for tree in state.setting.with_definitions(sides) for node in tree.walk()]
-    main = Node("name", state.setting.vocabulary.parameters[0])
-    found = [node.sub or main for node in nodes if node.text == r"\nabla" or (node.text == r"\partial" and node.sub)]
-    found += filter(None, (expressions.differential(node) for node in nodes if node.kind == "fraction"))
-    found = list(dict.fromkeys(found))
-    if state.options.has_numbers:
-        return {parameter: expressions.lower(parameter, Frame(state)) for parameter in found}
-    if found[1:] or not all(parameter.letter in state.setting.vocabulary.parameters for parameter in found):
-        raise NeedsNumbersError
-    return dict.fromkeys(found, theta)
+    vocabulary = state.setting.vocabulary
+    found = [pair for tree in state.setting.with_definitions(sides) for pair in _derivatives(tree, vocabulary)]
+    for parameter, operand in found:
+        names = {node.text for factor in operand for node in factor.walk() if node.kind == "name"}
+        state.dependents |= {(name, parameter) for name in names if parameter.factors[0].text not in names}
+    parameters = list(dict.fromkeys(parameter for parameter, _ in found))
+    if sum(bool(parameter.sub or parameter.parts) for parameter in parameters) > 1:
+        raise UnreadableError("derivatives in two entries are not read")
+    if state.options.has_real_parameters:
+        state.parameters = {parameter: expressions.lower(parameter, Frame(state)) for parameter in parameters}
+    elif parameters[1:] or not all(parameter.letter in vocabulary.parameters for parameter in parameters):
+        raise RereadError("has_real_parameters")
+    else:
+        state.parameters = dict.fromkeys(parameters, theta)
+
+
+def _derivatives(tree: Node, vocabulary: Vocabulary) -> Iterator[tuple[Node, Sequence[Node]]]:
+    """What each is taken in, and the factors that it may act on."""
+    runs = [node.parts for node in tree.walk() if node.kind == "product"]
+    for run in runs:
+        for number, factor in enumerate(run):
+            if factor.text == r"\nabla" or (factor.text == r"\partial" and factor.sub):
+                yield factor.sub or Node("name", vocabulary.parameters[0]), run[number + 1 :]
+    for fraction in (node for node in tree.walk() if node.kind == "fraction"):
+        if parameter := expressions.differential(fraction):
+            after = [factor for run in runs if fraction in run for factor in run[run.index(fraction) + 1 :]]
+            yield parameter, fraction.parts[0].factors[1:] or after

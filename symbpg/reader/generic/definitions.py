@@ -43,7 +43,9 @@ def _definition(name: Node, group: Node | None, frame: Frame) -> tuple[Node, Let
             continue
         letters: Letters = {}
         body = next(filter(None, definition.bodies), None)
-        if body and _match(definition.symbol, product([name, *filter(None, [group])]), letters, is_head=True):
+        # A use may leave out all the arguments.
+        formal = definition.symbol if group else definition.symbol.factors[0]
+        if body and _match(formal, product([name, *filter(None, [group])]), letters, is_head=True):
             return body, letters
     return None
 

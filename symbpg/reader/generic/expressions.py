@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 
 from symbpg.notation import Eq, clip, grad, indicator, sigmoid, theta
 from symbpg.reader.generic import definitions, operators, unknowns
-from symbpg.reader.generic.frames import Frame, NeedsNumbersError
+from symbpg.reader.generic.frames import Frame, RereadError
 from symbpg.reader.meaning.binding import product_reach, with_sum_extended
 from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, is_transpose
 from symbpg.reader.problems import UnreadableError
@@ -20,6 +20,7 @@ from symbpg.reader.translation.operators.powers import power
 
 Factor = tuple[Any, Sequence[Node]]
 """A value, and the factors after those that it took."""
+_WEIGHTS = (r"\theta", "w")
 _TIMES = (r"\cdot", "*", ".")
 _FUNCTIONS = {"exp": sympy.exp, r"\sqrt": sympy.sqrt, "log": sympy.log, "tanh": sympy.tanh, "sigmoid": sigmoid}
 _OF_SEVERAL = {"min": sympy.Min, "max": sympy.Max, "clip": clip}
@@ -59,7 +60,8 @@ def _up_to_an_operator(factors: Sequence[Node]) -> Sequence[Node]:
 
 
 def _is_matrix(factor: Node) -> bool:
-    if factor.sup is None or factor.text in (r"\gamma", r"\lambda"):
+    """θ^⊤ x obeys the rules of a product of numbers as long as θ is the only row, so that is no obstacle."""
+    if factor.sup is None or factor.text in (r"\gamma", r"\lambda", *_WEIGHTS):
         return False
     return is_transpose(factor.sup) or (str(factor.sup) == "-1" and (factor.text.isupper() or factor.mentions("I")))
 
@@ -95,8 +97,9 @@ def _operator(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
         return _raised(operators.moment(head, rest[0].parts[0], frame, lower), rest[0], frame), rest[1:]
     if head.text == "E" and not rest[0].is_bracket:
         return operators.moment(head, product(rest), frame, lower), ()
-    if head.text in (r"\nabla", r"\partial") and not head.sup:
-        return _derivative(head.sub or Node("name", frame.vocabulary.parameters[0]), rest, frame)
+    if head.text in (r"\nabla", r"\partial") and str(head.sup) in ("None", "2"):
+        operand = [replace(head, sup=None), *rest] if head.sup else rest
+        return _derivative(head.sub or Node("name", frame.vocabulary.parameters[0]), operand, frame)
     if head.text in ("min", "max") and head.sub:
         return operators.extreme(head, product(rest), frame, lower), ()
     if head.letter in _OF_SEVERAL and len(items := rest[0].unwrapped.items) == 2 + (head.letter == "clip"):
@@ -129,6 +132,8 @@ def _derivative(parameter: Node, factors: Sequence[Node], frame: Frame) -> Facto
         value, after = _run(factors, frame), ()
     if variable == theta:
         return grad(value), after
+    if not isinstance(variable, AppliedUndef | sympy.Symbol):
+        raise UnreadableError("a derivative is taken only in a symbol")
     if is_bound or not isinstance(variable, AppliedUndef):
         return derivative(value, variable), after
     # h(j) is h(i) where j = i. Taking them for two functions would prove ∂/∂h(i) Σ_j h(j) = 0.
@@ -136,6 +141,8 @@ def _derivative(parameter: Node, factors: Sequence[Node], frame: Frame) -> Facto
 
     def moved(entry: Any) -> Any:
         pairs = zip(entry.args, variable.args, strict=True)
+        if len(entry.args) != len(variable.args):
+            raise UnreadableError("one symbol has two kinds of arguments")
         return entry + step * sympy.Mul(*(_agreement(one, other) for one, other in pairs))
 
     shifted = value.replace(lambda part: isinstance(part, AppliedUndef) and part.func == variable.func, moved)
@@ -151,6 +158,8 @@ def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
         raise UnreadableError(f"`{head}` is not read")
     if not head.text[-1].isalnum() and head.text[-1] not in "}'":
         raise UnreadableError(f"`{head}` is not read")
+    if head.text in _WEIGHTS and head.sup and is_transpose(head.sup):
+        head = replace(head, sup=None)
     is_applied = bool(rest) and _takes(head, rest[0], frame)
     group, after = (rest[0], rest[1:]) if is_applied else (None, rest)
     if head.letter == "e" or (head.text == "e" and not head.sub):
@@ -185,13 +194,15 @@ def _value(name: Node, group: Node | None, frame: Frame) -> Any:
     if group is None and name.letter == r"\pi" and any(str(node).startswith(r"2 \pi") for node in frame.state.nodes):
         return sympy.pi
     if group is None and (name in frame.state.parameters or unknowns.is_variable(name, frame)):
-        if not frame.state.options.has_numbers:
-            raise NeedsNumbersError
         if name not in frame.bound and name in frame.state.parameters:
+            if not frame.state.options.has_real_parameters:
+                raise RereadError("has_real_parameters")
             return frame.state.parameters[name]
+        if not frame.state.options.has_numbers:
+            raise RereadError("has_numbers")
         if name in frame.bound or not definitions.has_one(name, frame):
             return unknowns.variable(name, frame, lower)
-    if group and name.letter == r"\sigma" and not unknowns.is_variable(group.parts[0], frame):
+    if group and name.letter == r"\sigma" and not unknowns.is_variable(group.parts[0].items[0], frame):
         return sigmoid(lower(group.parts[0], frame))
     if written := definitions.written_out(name, group, frame):
         return lower(*written)

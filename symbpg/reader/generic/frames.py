@@ -18,8 +18,8 @@ EPISODE = Node("name", r"\tau")
 """What a mean draws if it does not say. Every variable may be a part of it."""
 
 
-class NeedsNumbersError(Exception):
-    """A variable stands as a number, or a number as an argument, so the step must be read again."""
+class RereadError(Exception):
+    """The step must be read again, with the option that this names."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class Options:
     is_normalised: bool = False
     """Whether laws sum to 1."""
     has_numbers: bool = False
-    """Whether variables and parameters are real numbers."""
+    """Whether variables are real numbers."""
+    has_real_parameters: bool = False
+    """Whether derivatives are taken in real numbers, and not along a direction of θ."""
 
 
 @dataclass
@@ -40,6 +42,8 @@ class State:
     """All the parts of the step."""
     parameters: dict[Node, Any] = field(default_factory=dict)
     """What the step differentiates in or optimises over."""
+    dependents: set[tuple[str, Node]] = field(default_factory=set)
+    """The y and the x of each dy/dx."""
     where: dict[Any, None] = field(default_factory=dict)
     unknowns: set[str] = field(default_factory=set)
     """The names of the present side's functions and constants."""

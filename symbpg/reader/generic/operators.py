@@ -145,7 +145,7 @@ def moment(operator: Node, body: Node, frame: Frame, lower: Lower) -> Any:
 def _mean(operator: Node, condition: Node, value: Callable[[Frame], Any], frame: Frame, lower: Lower) -> Any:
     draws = [] if condition != NOTHING or operator.sup else list(_draws(operator.sub or NOTHING, frame))
     if not draws or not all(variables and _is_of_one_time(variables, frame) for variables, _ in draws):
-        name = Node("name", "p", sub=operator.sub, sup=operator.sup)
+        name = Node("name", "law", sub=operator.sub, sup=operator.sup)
         draws = [([EPISODE], name if condition == NOTHING else Node("given", "|", (name, condition)))]
     inner, weight, symbols = frame, sympy.S.One, list[Any]()
     for variables, law in draws:
@@ -177,30 +177,41 @@ def _draws(script: Node, frame: Frame) -> Iterator[Draw]:
             waiting.append(item)
     if waiting:
         is_drawn = all(unknowns.is_variable(item, frame) for item in waiting)
-        yield waiting * is_drawn, Node("name", "p", sub=script)
+        yield waiting * is_drawn, Node("name", "law", sub=script)
 
 
 def _weight(variables: Sequence[Node], law: Node, outer: Frame, inner: Frame, lower: Lower) -> Any:
     """A law such as p(z|x) is the symbol that it is elsewhere in the step."""
-    if len(variables) == 1 and (density := _density(variables[0], law, inner)):
-        return lower(density, inner)
-    label = Node("relation", parts=(Node("list", parts=tuple(variables)), law), signs=(r"\sim",))
-    outcomes = [inner.argument(inner.bound[variable]) for variable in variables]
-    is_fixed = law.factors[0].text in (r"\mathcal{D}", "D", r"\mathcal{N}", "N") and not law.sub
-    if is_fixed and not any(
-        node.kind == "name" and node.text != "I" for node in list(law.walk())[1 + bool(law.parts) :]
-    ):
-        outer = replace(outer, bound={}, state=replace(outer.state, parameters={}))
-    return unknowns.law(lambda own: unknowns.opaque(label, outer, own), outcomes, inner)
-
-
-def _density(variable: Node, law: Node, frame: Frame) -> Node | None:
-    """The p(z|x) of `z ∼ p(·|x)`, or of `z ∼ p` if the step has just one such p."""
     name, *rest = law.factors
-    if name.kind != "name" or rest[1:] or not unknowns.is_law(name, [variable], frame):
-        return None
-    groups = [mapped(group, lambda node: variable if node.letter in (r"\cdot", ".") else node) for group in rest]
-    runs = (node.factors for node in frame.state.nodes if not rest)
-    groups += (group for run in runs for own, group in pairwise(run) if own == name)
-    found = {replace(group, sup=None) for group in groups if group.is_bracket and unknowns.subject(group) == variable}
-    return product([name, found.pop()]) if len(found) == 1 else None
+    if name.kind == "name" and not rest[1:] and all(group.is_bracket for group in rest):
+        name, group = _density(variables, name, rest[0] if rest else None, outer, inner)
+        if unknowns.is_law(name, variables, inner) and not variables[1:]:
+            return lower(product([name, group]), inner)
+        return unknowns.symbol(name, group, inner, lower, is_drawn_from=True)
+    outcomes = [inner.argument(inner.bound[variable]) for variable in variables]
+    return unknowns.law(lambda own: unknowns.opaque(law, outer, own), outcomes, inner)
+
+
+def _density(
+    variables: Sequence[Node], name: Node, group: Node | None, outer: Frame, inner: Frame
+) -> tuple[Node, Node]:
+    """The p and the (z|x) of `z ∼ p(·|x)`, of `z ∼ p(x)`, or of `z ∼ p` if the step has just one such p."""
+    subject = variables[0] if len(variables) == 1 else Node("list", parts=tuple(variables))
+    if group:
+        group = mapped(group, lambda node: subject if node.letter in (r"\cdot", ".") else node)
+        if unknowns.subject(group) == variables[0]:
+            return name, group
+        return name, replace(group, parts=(Node("given", "|", (subject, group.parts[0])),))
+    pairs = (pair for node in inner.state.nodes for pair in pairwise(node.factors) if pair[1].is_bracket)
+    found = {(own, replace(bracket, sup=None)) for own, bracket in pairs if _is_one_law(name, own, inner)}
+    if len(found := {pair for pair in found if unknowns.subject(pair[1]) == subject}) == 1:
+        return found.pop()
+    # It may be conditional on whatever was drawn before.
+    given = Node("list", parts=tuple(other for other in outer.drawn() if other not in variables))
+    return name, Node("group", "(", (Node("given", "|", (subject, given)) if given.parts else subject,))
+
+
+def _is_one_law(named: Node, other: Node, frame: Frame) -> bool:
+    """π is π_θ."""
+    plain = (replace(n, sub=None) if str(n.sub) == frame.vocabulary.parameters[0] else n for n in (named, other))
+    return named == other or {node.letter for node in plain} == {r"\pi"}

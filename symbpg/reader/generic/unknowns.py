@@ -16,9 +16,9 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import States, Sum, theta
+from symbpg.notation import States, Sum
 from symbpg.notation.variables import IndexSymbol, StateSymbol
-from symbpg.reader.generic.frames import EPISODE, Frame, NeedsNumbersError
+from symbpg.reader.generic.frames import EPISODE, Frame, RereadError
 from symbpg.reader.meaning.binding import bound_items
 from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
 from symbpg.reader.problems import UnreadableError
@@ -59,6 +59,8 @@ def is_variable(node: Node, frame: Frame) -> bool:
     """Whether it names an outcome: its letter is a state's, an action's, or one that the step draws or sums over."""
     if node.kind != "name" or is_index(node, frame):
         return False
+    if node not in frame.bound and (r"\pi" in node.text or node.text in frame.vocabulary.laws):
+        return False
     drawn = (item for operator in frame.state.nodes for item in bound_items(operator, frame.vocabulary))
     is_known = frame.vocabulary.sort(node) in ("state", "action", "sample", "episode") and stem(node) not in "AS"
     return is_known or node in frame.bound or any(stem(item) == stem(node) for item in drawn)
@@ -72,7 +74,7 @@ def variable(node: Node, frame: Frame, lower: Lower) -> Any:
     if not (scripts or holders or frame.state.options.has_numbers):
         return StateSymbol(frame.state.name(str(node)))
     if not frame.state.options.has_numbers:
-        raise NeedsNumbersError
+        raise RereadError("has_numbers")
     return _applied(label, scripts, holders, frame, is_counted=False)
 
 
@@ -84,7 +86,7 @@ def _may_hold(drawn: Node, free: Node) -> bool:
     return is_episode or is_part or (is_later and not drawn.text.endswith("'"))
 
 
-def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower) -> Any:
+def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower, is_drawn_from: bool = False) -> Any:
     """`name` has no power. `group` holds its arguments."""
     if group is None and _is_constant(name, frame):
         frame.state.unknowns.add(label := frame.state.name(str(name)))
@@ -102,7 +104,7 @@ def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower) -> Any:
     def at(arguments: Sequence[Any]) -> Any:
         return _applied(label, [*trained, *scripts, *arguments], holders, frame, key=str(key))
 
-    if is_law(name, subjects, frame):
+    if is_drawn_from or is_law(name, subjects, frame):
         return law(lambda own: at([*own, *values[len(own) :]]), values[: len(subjects)], frame)
     return at(values)
 
@@ -163,7 +165,7 @@ def _places(group: Node | None, frame: Frame) -> tuple[list[Node], list[Node]]:
     """Its arguments before and after the bar. A parameter among them only says that it depends on that."""
     inside = group.parts[0] if group else Node("list")
     parts = inside.parts if inside.kind == "given" else (inside, Node("list"))
-    is_implied = frame.vocabulary.parameters[0] if not frame.state.options.has_numbers else None
+    is_implied = frame.vocabulary.parameters[0] if not frame.state.options.has_real_parameters else None
     subjects, given = ([i for i in frame.vocabulary.listed(part) if i.letter != is_implied] for part in parts)
     return subjects, given
 
@@ -173,8 +175,6 @@ def _argument(item: Node, frame: Frame, lower: Lower) -> Any:
         return variable(item, frame, lower)
     if item.kind == "relation" and item.signs == ("=",) and is_variable(item.parts[1], frame):
         raise UnreadableError("an event is not an argument")
-    if not (frame.state.options.has_numbers or is_index(item, frame)):
-        raise NeedsNumbersError
     return lower(item, frame)
 
 
@@ -204,20 +204,23 @@ def _is_constant(name: Node, frame: Frame) -> bool:
 def _moves(name: Node, group: Node | None, parameter: Node, frame: Frame) -> bool:
     """Whether it may depend on the parameter other than through its arguments."""
     state, letter = frame.state, parameter.factors[0]
-    if letter.text == name.text and state.options.has_numbers:
+    if state.options.has_real_parameters and (letter.text == name.text or (group and parameter in group.walk())):
         return False
-    scripts = [node for script in (name.sub, name.sup) if script for node in script.walk()]
-    if parameter in scripts or (group and state.parameters[parameter] == theta and parameter in group.walk()):
-        return True
-    if group and parameter in group.walk():
+    if any(parameter in part.walk() for part in (name, group) if part) or (name.text, parameter) in state.dependents:
+        return not (letter.text in frame.vocabulary.parameters and _is_untrained(name, group, parameter, frame))
+    if letter.text in frame.vocabulary.parameters or letter.text == r"\pi":
+        return not _is_untrained(name, group, parameter, frame)
+    return bool(state.setting.lookup(frame.vocabulary.use(name, group))) or bool(parameter.sub or parameter.parts)
+
+
+def _is_untrained(name: Node, group: Node | None, parameter: Node, frame: Frame) -> bool:
+    """Whether the field takes it to be free of the policy's parameters, as it does a reward."""
+    is_shown = any(parameter in part.walk() for part in (name, group) if part)
+    definitions = frame.state.setting.lookup(frame.vocabulary.use(name, group))
+    if is_shown or (definitions and not name.mentions("old", "ref")) or not (group or name.sub):
         return False
-    if state.setting.lookup(frame.vocabulary.use(name, group)) or not (group or name.sub):
-        return True
-    if letter.text not in frame.vocabulary.parameters:
-        # An author who writes V_w(s) would show the w of any other symbol too.
-        return not any(node.sub == parameter and node.text != r"\nabla" for node in state.nodes)
     is_dynamics = name.letter in ("p", "P") and bool(group) and frame.vocabulary.sort(subject(group)) == "state"
-    return not (_UNTRAINED.fullmatch(name.text) or _UNTRAINED.fullmatch(str(name)) or (is_dynamics and _is_step(group)))
+    return any(map(_UNTRAINED.fullmatch, (name.text, str(name)))) or (is_dynamics and _is_step(group))
 
 
 def subject(group: Node | None) -> Node:

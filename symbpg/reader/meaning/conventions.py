@@ -88,6 +88,10 @@ def of_the_document(statements: Sequence[Statement], glossary: Glossary) -> Iter
     uses = [use for tree in trees for use in vocabulary.uses(tree)]
     yield from (f"assume {restriction.value}" for restriction in _widest_reward(uses, glossary))
     yield from (f"{start} is the start distribution" for start in _starts(trees))
+    for definitions in glossary.definitions.values():
+        # Preference methods put the trained policy in place of the optimal one.
+        optimal = (d.symbol.factors[0] for d in definitions if glossary.is_policy(d.head) and "*" in str(d.symbol))
+        yield from (f"perhaps assume {name} = {vocabulary.parameters[0]}" for name in dict.fromkeys(optimal))
     if any(_has_product_rule(node) for tree in trees for node in tree.walk()):
         yield Convention.GRADIENT.value[0]
     if any(use.name == "R" and use.times for use in uses):

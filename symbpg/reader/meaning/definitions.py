@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from symbpg.reader.meaning import prose, restatements, roles
+from symbpg.reader.meaning.binding import is_free_in
 from symbpg.reader.meaning.conditions import Condition
 from symbpg.reader.meaning.conventions import head_of
 from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary, section_of
@@ -20,7 +21,7 @@ from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, Use, Vocabulary, is_numeric
 from symbpg.reader.text.containers import Formula
 from symbpg.reader.text.statements import Statement
-from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.syntax import Node, product
 
 
 def learn(statements: Mapping[int, Statement], stated: Sequence[Condition], glossary: Glossary) -> dict[int, Role]:
@@ -41,7 +42,10 @@ class _Learner:
         displayed: Formula | None = None
         for position, statement in self._statements.items():
             starts.setdefault(statement.formula, position)
-            if definition := self._as_definition(statement, position):
+            if definition := self._as_start_value(statement, position):
+                self.roles[position] = Role("setting", f"takes `{definition.head.typed}` from a start state")
+                self.glossary.add(definition)
+            elif definition := self._as_definition(statement, position):
                 # One after "where" holds for the formula that it explains.
                 is_late = (
                     displayed and displayed.shares_a_section(statement.formula) and prose.explains(statement.formula)
@@ -64,6 +68,17 @@ class _Learner:
         head, section = self.vocabulary.symbol(symbol), section_of(statement.formula)
         return Definition(symbol, head, bodies, position, statement.place.line, section)
 
+    def _as_start_value(self, statement: Statement, position: int) -> Definition | None:
+        """`∇J = ∇V(s_0)` is how many proofs of the policy gradient theorem turn to that objective."""
+        trees = statement.trees[:2] if statement.signs and not statement.runs_on else []
+        operands = [product(tree.factors[1:]) for tree in trees if tree.factors[0].text == r"\nabla" and tree.parts]
+        uses = [self.vocabulary.lone_use(operand) for operand in operands]
+        if len(uses) != 2 or not (uses[0] and uses[1]) or uses[0].name not in OBJECTIVES or uses[1].name not in "Vv":
+            return None
+        if not self.glossary.rivals(uses[0]) or [str(item.sub) for item in uses[1].arguments] not in (["0"], ["1"]):
+            return None
+        return replace(self._definition(operands[0], (operands[1],), position), is_rewrite=True)
+
     def _as_definition(self, statement: Statement, position: int) -> Definition | None:
         """What the chain would define, if it has that form."""
         head, symbol = head_of(statement, self.vocabulary), statement.sides[0].tree
@@ -80,8 +95,10 @@ class _Learner:
         if self.glossary.is_policy(head):
             bodies = tuple(body and with_density(body, _action_of(head, self.vocabulary)) for body in bodies)
         definition, body = self._definition(symbol, bodies, position), bodies[0]
-        if body and body.text == r"\{":
+        if body and (body.text == r"\{" or _has_no_argument(head, body)):
             return None
+        if body and _sums_over_its_own_time(head, body, self.vocabulary):
+            return replace(definition, bodies=(), problem=f"a sum runs over its own `{head.times[0]}`")
         if body and body.letter and not statement.formula.displayed and prose.supposes(statement.formula):
             return None
         if head.name == r"\tau":
@@ -116,7 +133,7 @@ class _Learner:
 
     def _is_a_new_recursion(self, statement: Statement, head: Use, body: Node) -> bool:
         """The values meet their recursions, and so does the return unless it has some other constant."""
-        is_usual = head.name in VALUES and not (head.name == "A" and head.times)
+        is_usual = head.name in (*VALUES, "J") and not (head.name == "A" and head.times)
         is_usual |= head.title == "G" and not body.mentions(r"\lambda", r"\rho", r"\cases", "V", "v")
         is_defining = statement.signs[0].text in ("=", ":=") and not self.glossary.is_of_the_model(head)
         return (
@@ -170,9 +187,26 @@ class _Learner:
         """Whether it turns an earlier definition around, as r = β log(π*/π_ref) + … does that of π*."""
         here = Setting(self.glossary, definition.position, definition.section or (None, 0))
         bodies = [body for body in definition.bodies[:1] if body]
-        drawn_on = (tree for tree in here.with_definitions(bodies) if tree not in bodies)
+        drawn_on = (tree for tree in here.with_definitions(bodies, with_policies=True) if tree not in bodies)
         is_a_form = self.glossary.is_reward(definition.head)
         return is_a_form and any(self.glossary.is_recursive(definition.head, tree) for tree in drawn_on)
+
+
+def _has_no_argument(head: Use, body: Node) -> bool:
+    """V(s) = Σ_t γ^t r_t only recalls what the value is, and b = γ^t b(s) picks a value for a constant."""
+    letters = [item.text for item in head.arguments]
+    is_sketched = head.name in VALUES and bool(letters) and body.mentions("r", "R")
+    is_sketched = is_sketched and not body.mentions("E", *letters, *map(str.upper, letters))
+    return is_sketched or (head.name == "b" and not head.is_function and body.mentions("b"))
+
+
+def _sums_over_its_own_time(head: Use, body: Node, vocabulary: Vocabulary) -> bool:
+    """G_t = Σ_{t=0}^∞ γ^t r_{t+k} has a typo, which would make true steps about G_t false."""
+    times = [time.letter for time in head.times]
+    has_other = is_free_in(sorted(vocabulary.indices - {*times}), body, vocabulary)
+    return (
+        bool(times) and all(times) and has_other and not is_free_in(times, body, vocabulary) and body.mentions(*times)
+    )
 
 
 def _is_a_ratio_of_laws(head: Use, body: Node | None, vocabulary: Vocabulary) -> bool:

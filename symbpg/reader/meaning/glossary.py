@@ -17,7 +17,7 @@ Section = tuple[object, int]
 
 
 def section_of(formula: Formula) -> Section:
-    return formula.source, formula.section_start
+    return formula.source.section_at(formula.start)
 
 
 @dataclass(frozen=True, eq=False)

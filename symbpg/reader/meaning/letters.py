@@ -28,8 +28,15 @@ def learn(vocabulary: Vocabulary, trees: Sequence[Node], keeps_indices: bool = F
     vocabulary.parameters = sorted({r"\theta", *letters}, key=lambda letter: (-letters.count(letter), letter))
     marks = [mark for node in nodes if node.text in (r"\pi", r"\rho") for mark in (node.sub, node.sup) if mark]
     vocabulary.has_policy_b = any(mark.letter == "b" for mark in marks)
-    vocabulary.agents |= {mark.letter for mark in marks if len(mark.letter) > 1 and mark.letter.isalpha()}
+    # The geo of ρ_geo names no policy, unless a policy or a value has it too.
+    words = {mark.letter for mark in marks if len(mark.letter) > 1 and mark.letter.isalpha()}
+    owned = (node for node in nodes if node.text in (r"\pi", "V", "Q", "A"))
+    vocabulary.agents |= {word for node in owned for word in words if node.mentions(word)} | (words & {"old", "new"})
     _learn_indices(vocabulary, nodes)
+    vocabulary.indices |= {node.text for node in nodes if re.fullmatch(r"t_\d", node.text)}
+    # The x of P(s → x, k).
+    arrivals = (node.parts for node in nodes if node.signs == (r"\to",) and stem(node.parts[0]) in vocabulary.states)
+    vocabulary.states |= {end.letter for _, end in arrivals if end.letter in ("x", "y", "z")} - vocabulary.actions
     if not keeps_indices:
         scripted = {stem(n) for node in nodes for script in (node.sub, node.sup) if script for n in script.walk()}
         vocabulary.indices -= {"k"} - scripted - vocabulary.declared
@@ -92,6 +99,8 @@ def _learn_laws(vocabulary: Vocabulary, nodes: list[Node], applied: list[tuple[N
         vocabulary.samples.add(min({"x", "z"} - taken, default="z"))
     if not vocabulary.samples:
         return
+    places = [vocabulary.sort(group.parts[0]) == "sample" for name, group in applied if name.text == r"\pi"]
+    vocabulary.has_policy_of_outcomes = places.count(True) > places.count(False)
     of_samples = [
         (name, group) for name, group in applied if name.text in _LAWS and group.mentions(*vocabulary.samples)
     ]
@@ -115,6 +124,9 @@ def _learn_indices(vocabulary: Vocabulary, nodes: list[Node]) -> None:
             limits = {part.letter for part in (node.sup.walk() if node.sup else ())}
             if index in times and index in ("t", "h"):
                 vocabulary.horizons |= limits & {"N", "L", "K"}
+            if index in times and re.fullmatch(r"\\[a-z]+", index) and node.sup and node.sup.signs == ("+", "-"):
+                # Macros that were not found, as in Σ_{\step=0}^{\horizon-1}.
+                vocabulary.horizons |= {node.sup.parts[0].letter} - {""}
             if index in times or "t" in times:
                 vocabulary.indices |= limits & {"n"}
 

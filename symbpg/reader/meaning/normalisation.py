@@ -2,7 +2,7 @@ r"""Gives one spelling to what authors spell in several ways, where that takes a
 
 \xi \sim \pi           \tau \sim \pi
 D_{KL}(p \| q)         KL(p \| q)
-\log q_\theta / p      \log q_\theta(x) / p(x)
+\log q_\theta / p        \log q_\theta(x) / p(x)
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -13,15 +13,14 @@ from operator import is_
 
 from symbpg.reader.meaning import iterates, letters
 from symbpg.reader.meaning.declarations import Declaration
-from symbpg.reader.meaning.vocabulary import BINDERS, DIVERGENCES, OPERATORS, Vocabulary, stem
+from symbpg.reader.meaning.renaming import renaming
+from symbpg.reader.meaning.vocabulary import DIVERGENCES, OPERATORS, Vocabulary, stem
 from symbpg.reader.text.decoration import undecorate
 from symbpg.reader.text.statements import Statement
 from symbpg.reader.text.syntax import Node, parse, product
 from symbpg.reader.text.tokens import tokenize
 
-_EPISODES = (r"\mathcal{T}", r"\xi", r"\zeta", r"\Tau")
 _OPTIMA = (r"\arg", r"\argmax", r"\argmin", "argmax", "argmin", "max", "min")
-_TIMED = ("s", "S", "a", "A", "r", "R", "G", "V", "Q", "v", "q", "p", "d", r"\theta", r"\pi", r"\rho", r"\mu", r"\tau")
 _PARTIAL = Node("name", r"\partial")
 Normaliser = Callable[[Node, Sequence[Node]], Node]
 """Takes a side, and the other sides of its chain."""
@@ -31,7 +30,11 @@ def normaliser(
     found: Sequence[Statement], written: Sequence[Declaration], vocabulary: Vocabulary, standalone: bool
 ) -> Normaliser:
     """Teaches `vocabulary` the document's letters on the way."""
-    rename = _renaming(found, names_heads=not standalone)
+    renamed = renaming(found, names_heads=not standalone)
+
+    def rename(node: Node) -> Node:
+        return _as_preference(node) or _with_its_subscript(node) or _as_derivative(node) or renamed(node)
+
     trees = [mapped(_with_second_action(tree), rename) for statement in found for tree in statement.trees]
     letters.learn(
         vocabulary, [*trees, *(d.value for d in written if d.topic == "definition")], keeps_indices=standalone
@@ -46,35 +49,6 @@ def normaliser(
         return _with_arguments(tree, vocabulary, siblings)
 
     return rewritten
-
-
-def _renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node], Node]:
-    """Writes τ for any letter that is drawn from a policy, and makes one name of t_1, t^* or a defined k_1."""
-    nodes = [node for statement in found for tree in statement.trees for node in tree.walk()]
-    draws = (node.parts for node in nodes if node.signs == (r"\sim",))
-    episodes = {drawn.letter for drawn, law in draws if law.mentions(r"\pi", r"\theta")} & set(_EPISODES)
-    limits = (node.sub.parts[0] for node in nodes if node.text in BINDERS and node.sub and node.sub.signs == ("=",))
-    heads = [s.trees[0].factors[0] for s in found if s.signs and s.trees and s.signs[0].text in ("=", ":=")]
-    timed = {head.text for head in heads if head.sub and head.sub.letter == "t"}
-    names = [*limits, *(head for head in heads if names_heads and head.text not in (*_TIMED, *timed, *OPERATORS))]
-    numbered = {
-        (name.text, name.sub) for name in names if name.kind == "name" and name.sub and name.sub.kind == "number"
-    }
-
-    def renamed(node: Node) -> Node:
-        if node.sub and (node.text, node.sub) in numbered:
-            return replace(node, text=f"{node.text}_{node.sub}", sub=None)
-        if preference := _as_preference(node):
-            return preference
-        if rewritten := _with_its_subscript(node) or _as_derivative(node):
-            return rewritten
-        if node.text == "t" and not node.sub and str(node.sup) == "*":
-            return Node("name", "t_star")
-        if node.kind == "name" and node.text in ("D", r"\mathcal{D}", "d") and node.sub and str(node.sub) in ("KL", "k l"):
-            return Node("name", "KL", sup=node.sup)
-        return replace(node, text=r"\tau") if node.text in episodes else node
-
-    return renamed
 
 
 def _as_preference(node: Node) -> Node | None:
@@ -116,8 +90,11 @@ def _with_second_action(tree: Node) -> Node:
     """The b of Σ_b π(b|s) is an action, whatever b is elsewhere."""
     scripts = (node.sub for node in tree.walk() if node.text == r"\sum" and node.sub)
     summed = {(script.parts[0] if script.signs == (r"\in",) else script).letter for script in scripts} & {"b", "c"}
-    other = Node("name", "a" + "'" * 3)
-    return mapped(tree, lambda node: other if node.letter == min(summed) else node) if summed else tree
+
+    def as_action(node: Node) -> Node:
+        return Node("name", "a" + "'" * 3 + node.text[1:]) if node.letter.rstrip("'") == min(summed) else node
+
+    return mapped(tree, as_action) if summed else tree
 
 
 def _as_function(tree: Node, vocabulary: Vocabulary) -> Node:
@@ -170,14 +147,18 @@ def _holds_laws(name: Node, group: Node, vocabulary: Vocabulary) -> bool:
 def _implied_place(name: Node, vocabulary: Vocabulary, siblings: Sequence[Node]) -> Node | None:
     if name.text not in (r"\pi", *vocabulary.laws) or (name.sub and vocabulary.is_index(name.sub)):
         return None
-    if name.text != r"\pi" and vocabulary.samples:
-        return Node("group", "(", (Node("name", vocabulary.outcome),))
     nodes = [node for tree in siblings for node in tree.walk()]
+    has_actions = any(vocabulary.sort(node) == "action" or node.text == r"\tau" for node in nodes)
+    if vocabulary.samples and (name.text != r"\pi" or (vocabulary.has_policy_of_outcomes and not has_actions)):
+        return Node("group", "(", (Node("name", vocabulary.outcome),))
     if name.letter == r"\pi" and any(node.text == r"\sqrt" or str(node) == r"2 \pi" for node in nodes):
         return None
-    typed = (g for n in nodes for f, _, g in _with_neighbours(n.factors) if g and stem(f) == r"\pi" and g.is_bracket)
-    if own := next((group for group in typed if group.parts[0].kind == "given"), None):
+    typed = [g for n in nodes for f, _, g in _with_neighbours(n.factors) if g and stem(f) == r"\pi" and g.is_bracket]
+    episodes = [group for group in typed if group.parts[0].text == r"\tau"]
+    if own := next((group for group in typed if group.parts[0].kind == "given"), next(iter(episodes), None)):
         return replace(own, sup=None)
+    if Node("name", r"\tau") in nodes and not any(vocabulary.sort(node) in ("state", "action") for node in nodes):
+        return Node("group", "(", (Node("name", r"\tau"),))
     state, action = min(vocabulary.pairs, key=lambda pair: (pair[1].isupper(), pair), default=("s", "a"))
     time = Node("name", "t") if any(node.sub and node.sub.letter == "t" for node in nodes) else None
     place = Node("given", "|", (Node("name", action, sub=time), Node("name", state, sub=time)))

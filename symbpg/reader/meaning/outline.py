@@ -38,6 +38,9 @@ class Step:
     """What is written over its sign."""
     premise: str = ""
     """What the text supposes for it, and the reader could not use."""
+    is_displayed: bool = False
+    earlier: Side | None = None
+    """The last side of the displayed chain before it, if that starts with the same side."""
     trained_reward: str = ""
     """A reward of its section that is given a formula in the policy, which the reading does not have."""
 
@@ -133,8 +136,23 @@ class Outline:
             if not self.standalone:
                 role, premise = self._role(statement, number, step), self._premise(statement, position)
                 step = replace(step, role=role, premise=premise, trained_reward=self._trained_reward(statement, step))
+            if not number and not self.standalone:
+                step = replace(step, earlier=self._earlier(statement, position))
             yield self._as_identity(step) if sign.text == ":=" else step
             left = left if roles.names_in_passing(statement, number, self.glossary) else right
+
+    def _earlier(self, statement: Statement, position: int) -> Side | None:
+        before = (self._statements.get(n) for n in range(position - 1, position - _NEIGHBOURS, -1))
+        chains = (s for s in before if s and s.signs and s.formula.displayed and not s.in_margin)
+        last = None
+        for chain in () if statement.runs_on or not statement.formula.displayed else chains:
+            if section_of(chain.formula) != section_of(statement.formula) or {s.text for s in chain.signs} != {"="}:
+                break
+            last = last or chain.sides[-1]
+            if not chain.runs_on and chain.sides[0].tree == statement.sides[0].tree:
+                return last
+            last = last if chain.runs_on else None
+        return None
 
     def _as_identity(self, step: Step) -> Step:
         """≡ between two expressions has no symbol to define. It may be a claim."""
@@ -177,6 +195,8 @@ class Outline:
         setting, head = step.setting, head_of(statement, self.vocabulary)
         if setting.value("skip"):
             return Role("definition", "skipped, as declared")
+        if not number and head is None and setting.position in self._roles and step.sign == "=":
+            return self._roles[setting.position]
         if number or setting.position not in self._roles or head is None:
             role = roles.role(statement, number, self.glossary)
             is_asserted = setting.value(Convention.GENERALITY) == "in general" or setting.value("as written")
@@ -189,7 +209,15 @@ class Outline:
 
 def _step(statement: Statement, position: int, left: Side, sign: Token, right: Side, scopes: Scopes) -> Step:
     place = statement.formula.source.place(sign.start)
-    return Step(left, sign.text, right, place, scopes.setting(statement, position, place), note=sign.note)
+    return Step(
+        left,
+        sign.text,
+        right,
+        place,
+        scopes.setting(statement, position, place),
+        note=sign.note,
+        is_displayed=statement.is_set_off,
+    )
 
 
 def _braced(statement: Statement, label: Label, position: int, scopes: Scopes) -> Iterator[Step]:

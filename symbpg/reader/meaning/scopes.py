@@ -65,6 +65,8 @@ class Scopes:
             if last is None or section_of(last) != section_of(formula):
                 self._of_the_section, self._last_display = [], formula.section_start
                 self._lasting += self._descriptions[section_of(formula)]
+            elif last.source is not formula.source:
+                self._last_display = 0
             self._read_prose(formula, last)
             self._formula = formula
         if self._standalone:
@@ -81,9 +83,7 @@ class Scopes:
             return
         # A phrase may have a formula in it, so the sentence of the last formula is read again.
         start = (
-            last.start - len(last.prose_before)
-            if last and section_of(last) == section_of(formula)
-            else formula.section_start
+            last.start - len(last.prose_before) if last and last.shares_a_section(formula) else formula.section_start
         )
         self._of_the_section += _read(
             prose.of_a_passage(formula.source.visible[max(formula.section_start, start) : formula.start])

@@ -132,15 +132,17 @@ class Setting:
         if declared in self.written:
             return []
         earlier = [rival for rival in reversed(rivals) if rival.position < self.position]
-        earlier = [rival for rival in earlier if rival.section == self.section or not rival.is_local]
+        passed = [rival for rival in earlier if rival.section != self.section and rival.is_local]
+        earlier = [rival for rival in earlier if rival not in passed]
         if use.name == "A" and use.policies:
             # The A(s, a) of another section may be an estimate of A^π.
             earlier = [rival for rival in earlier if rival.section == self.section or rival.head.policies]
         if earlier and not all(rival.is_rewrite for rival in earlier):
             # J(w) in one part of a text is not the J(θ) of another.
-            return sorted(
+            earlier = sorted(
                 earlier, key=lambda rival: (self._has_other_parameter(rival, use), self._is_secondary(rival, earlier))
             )
+            return [*earlier, *(rival for rival in passed if rival.position > earlier[0].position)]
         # A later `b(s) = V(s)` is one choice of baseline, and a later section's V may be another V.
         later = [rival for rival in rivals if rival.position > self.position and not rival.is_rewrite]
         if later and later[0].section != self.section:
@@ -183,13 +185,13 @@ class Setting:
         own, used = ({*one.policies} & {*self.vocabulary.parameters} for one in (definition.head, use))
         return bool(own and used and own != used)
 
-    def with_definitions(self, trees: Iterable[Node]) -> Iterator[Node]:
+    def with_definitions(self, trees: Iterable[Node], with_policies: bool = False) -> Iterator[Node]:
         """`trees`, and the bodies of the definitions that they draw on."""
         pending, seen = list(trees), set[Definition]()
         while pending:
             yield (tree := pending.pop())
             for use in self.vocabulary.uses(tree):
-                for definition in [] if self.glossary.is_policy(use) else self.lookup(use)[:1]:
+                for definition in [] if self.glossary.is_policy(use) and not with_policies else self.lookup(use)[:1]:
                     if definition not in seen:
                         seen.add(definition)
                         bodies = [body for body in definition.bodies if body]

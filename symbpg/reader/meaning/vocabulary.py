@@ -113,6 +113,8 @@ class Vocabulary:
     trained: dict[str, str] = field(default_factory=dict)
     """The parameter of each law of outcomes that has one, so that q is q_θ and p is another law."""
     declared: set[str] = field(default_factory=set)
+    has_policy_of_outcomes: bool = False
+    """Whether π mostly stands as π(x), so that a bare π does too."""
     has_policy_b: bool = False
     """Whether b names the behaviour policy, as in ρ_b, and so may be no baseline."""
 

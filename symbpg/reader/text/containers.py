@@ -16,7 +16,6 @@ from symbpg.reader.text.tex.input import Span
 from symbpg.reader.text.tex.macros import Macros
 from symbpg.reader.text.tokens import Token
 
-_LONGEST_SECTION = 2000
 _HEADING = re.compile(r"^[ \t]*(?:#+ |\\(?:sub)*section\b|\\chapter\b|.+\n[ \t]*([=~^-])\1{2,}[ \t]*$)", re.MULTILINE)
 
 
@@ -27,6 +26,8 @@ class Source:
     path: Path
     text: str
     cell: int | None = None
+    previous: "Source | None" = field(default=None, repr=False)
+    """The cell before it."""
     hidden: list[Span] = field(default_factory=list, repr=False)
     """Comments, code, and whatever else is not typeset."""
     _offsets: dict[re.Pattern[str], list[int]] = field(default_factory=dict, init=False, repr=False)
@@ -40,6 +41,13 @@ class Source:
         if pattern not in self._offsets:
             self._offsets[pattern] = [match.start() for match in pattern.finditer(self.visible)]
         return self._offsets[pattern]
+
+    def section_at(self, offset: int) -> tuple["Source", int]:
+        """Where the heading above it is, which may be in an earlier cell."""
+        source = self
+        while not (count := bisect_right(source.offsets(_HEADING), offset)) and source.previous:
+            source, offset = source.previous, len(source.previous.text)
+        return source, source.offsets(_HEADING)[count - 1] if count else 0
 
     def place(self, offset: int) -> Place:
         return Place(str(self.path), bisect_left(self._line_ends, offset) + 1, self.cell)
@@ -74,11 +82,6 @@ class Formula:
         offsets = self.source.offsets(pattern)
         count = bisect_right(offsets, self.start)
         return offsets[count - 1] if count else 0
-
-    @property
-    def section_before(self) -> str:
-        """The text of its section that leads up to it, within a limit."""
-        return self.source.visible[max(self.section_start, self.start - _LONGEST_SECTION) : self.start]
 
     def shares_a_section(self, other: "Formula") -> bool:
         return self.source is other.source and self.section_start == other.section_start
@@ -141,10 +144,11 @@ def load(path: Path) -> list[Source]:
     if path.suffix.lower() != ".ipynb":
         return [Source(path, text)]
     try:
-        return [
-            Source(path, "".join(cell["source"]).replace("\r\n", "\n"), number)
-            for number, cell in enumerate(json.loads(text)["cells"], start=1)
-            if cell["cell_type"] == "markdown" or "".join(cell["source"]).startswith(("%%latex", "%%markdown"))
-        ]
+        cells: list[Source] = []
+        for number, cell in enumerate(json.loads(text)["cells"], start=1):
+            words = "".join(cell["source"]).replace("\r\n", "\n")
+            if cell["cell_type"] == "markdown" or words.startswith(("%%latex", "%%markdown")):
+                cells.append(Source(path, words, number, cells[-1] if cells else None))
+        return cells
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise SymbpgError(f"{path} is not a Jupyter notebook of format 4: {error}") from error

@@ -38,6 +38,7 @@ WORDS = (
     "old",
     "new",
     "ref",
+    "data",
 )
 
 
@@ -104,16 +105,15 @@ _ALIASES = {
         r"\to": r"\rightarrow \longrightarrow \mapsto",
         r"\gets": r"\leftarrow \longleftarrow",
         r"\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \because "
-        r"\leftrightarrow \longleftrightarrow \Leftarrow \Longleftarrow \impliedby \leadsto \rightsquigarrow",
+        r"\leftrightarrow \longleftrightarrow \Leftarrow \Longleftarrow \impliedby \nRightarrow \leadsto",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
-        r"\sum": r"\Sigma",
         r"\int": r"\iint \iiint \idotsint",
         r"\nabla": r"\triangledown \bigtriangledown",
         r"\epsilon": r"\varepsilon",
         r"\phi": r"\varphi",
         r"\theta": r"\vartheta",
         r"\top": r"\intercal \dagger \transpose",
-        "'": r"\prime",
+        "'": r"\prime \'",
         "_": r"\_",
         "[": r"\lbrack",
         "]": r"\rbrack",
@@ -124,8 +124,9 @@ _ALIASES = {
         ROW: r"\cr",
         "log": r"\log \ln ln Log",
         "exp": r"\exp",
-        "min": r"\min",
-        "max": r"\max",
+        "min": r"\min \inf",
+        "max": r"\max \sup",
+        "d": r"\d",
         "P": r"Pr \Pr",
         "Var": "var Variance VAR",
         "KL": "kl",
@@ -214,10 +215,8 @@ def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
     if text == r"\xlongequal" or (text in _SIGNS and stream.skip("^", "_")):
         sign = token.spelled(text if text in _SIGNS else "=")
         return _stacked(token, _argument(stream, depth), [sign])
-    if text == r"\Pi" and stream.peek() == "_":
-        stream.skip("_")
-        script = _argument(stream, depth)
-        return [token.spelled(r"\prod" if "=" in spelling(script) else text), *_script(token.spelled("_"), script)]
+    if text in (r"\Pi", r"\Sigma"):
+        return _capital(token, stream, depth)
     if text == "|" and stream.peek() == "_":
         return [token.spelled(AT)]
     if text in (r"\frac", r"\sqrt"):
@@ -237,6 +236,17 @@ def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
     if text.startswith("\\") or text in _INVISIBLE:
         return _command(token.spelled(text), stream, depth)
     return [token.spelled(text if text.isascii() else PROSE)]
+
+
+def _capital(token: Token, stream: Stream, depth: int) -> list[Token]:
+    """Σ and Π are typed for the operators, but may be a covariance and a projection."""
+    stream.skip(r"\limits")
+    script = _script(token.spelled("_"), _argument(stream, depth)) if stream.skip("_") else []
+    words = spelling(script)
+    if token.text == r"\Pi":
+        return [token.spelled(r"\prod" if "=" in words or words == "_{t}" else token.text), *script]
+    is_a_matrix = r"\theta" in words or (not words and stream.peek() in ("^", ")", "|", "}", ",", "", "="))
+    return [token.spelled(token.text if is_a_matrix else r"\sum"), *script]
 
 
 def _command(token: Token, stream: Stream, depth: int) -> list[Token]:
@@ -374,6 +384,8 @@ def _joined(tokens: list[Token]) -> list[Token]:
 
 def _as_one(run: list[Token]) -> str | None:
     texts = tuple(token.text for token in run)
+    if texts == (",", ","):
+        return ","
     if texts in _DIGRAPHS or texts in ((".", ".", "."), (r"\dots", ".")):
         return _DIGRAPHS.get(texts, r"\dots")  # type: ignore[arg-type]
     word = "".join(texts)

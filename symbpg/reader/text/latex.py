@@ -285,6 +285,8 @@ class _File:
 
     def _find(self, name: str, folders: Sequence[Path], suffix: str = ".tex") -> Path | None:
         extra = re.findall(r"\{([^{}]*)\}", "".join(self._macros.meaning(r"\input@path").body))
+        # A path on the author's own disk may name a file of the project.
+        name = Path(name).name if name.startswith(("/Users/", "/home/")) else name
         names = [f"{prefix}{name}{ending}" for prefix in ("", *extra) for ending in (suffix, "")]
         return self._run.files.first(folder / name for folder in folders for name in names)
 

@@ -131,7 +131,9 @@ def _clauses(row: list[Token], depth: int) -> Iterator[tuple[list[Token], bool]]
     last, is_unsure = "", False
     for position, token in enumerate(row):
         following = row[position + 1 : position + _LONGEST_REMARK]
-        if depth <= 0 and _separates(token, last, following):
+        # The first & of a row only aligns it, unless a whole relation comes before it.
+        is_aligning = token.text == "&" and token == next(t for t in row if t.text == "&") and not _has_sign(clause)
+        if depth <= 0 and not (is_aligning and _has_sign(following)) and _separates(token, last, following):
             if last:
                 yield clause, is_unsure
             is_unsure = bool(last) and (_is_a_factor(following) or (bool(token.note) and not _is_aside(following)))
@@ -150,7 +152,7 @@ def _separates(token: Token, last: str, following: list[Token]) -> bool:
     """`last` is the last sign or symbol of the clause so far."""
     if token.text == ".":  # Unless it multiplies.
         return not following or following[0].text in (*_SPACES, *_SEPARATORS) or _is_word(following[0])
-    if token.text in _SEPARATORS or (token.text == r"\to" and (not last or _has_sign(following))):
+    if token.text in _SEPARATORS or (token.text == r"\to" and (not last or _is_a_goal(following))):
         return True
     if token.text in ("(", "[", r"\gets") and last not in ("", *RELATIONS, *OPERATORS) and _is_only_words(following):
         return True
@@ -165,6 +167,11 @@ def _separates(token: Token, last: str, following: list[Token]) -> bool:
     if token.text == "&":
         return bool(last)
     return not last and _is_word(token) and not _starts_with(following, ("(", "[", "_", "^"))
+
+
+def _is_a_goal(tokens: list[Token]) -> bool:
+    """Whether what follows an arrow is a consequence, or says `→ max`."""
+    return _has_sign(tokens) or _starts_with(tokens, ("max", "min"))
 
 
 def _is_only_words(tokens: list[Token]) -> bool:

@@ -79,13 +79,17 @@ class Statement:
 
 def statements(formula: Formula) -> list[Statement]:
     found = [
-        Statement(formula, list(_sides(chain, formula)), chain.signs, chain.in_margin, runs_on=not chain.sides[0])
+        Statement(formula, list(_sides(chain, formula)), chain.signs, chain.in_margin, _runs_on(chain))
         for chain in chains(undecorate(formula.tokens))
         if any(chain.sides)
     ]
     if found:
         found[0].labels = tuple(_labels(formula.tokens))
     return found
+
+
+def _runs_on(chain: Chain) -> bool:
+    return [token.text for token in chain.sides[0]] in ([], [r"\dots"])
 
 
 def _labels(tokens: Sequence[Token]) -> Iterator[Label]:
@@ -106,7 +110,9 @@ def _sides(chain: Chain, formula: Formula) -> Iterator[Side]:
                 yield Side(None, typed, "it is only a remark", latex, is_filler=True)
             else:
                 closed = balanced(tokens)
-                yield Side(parse(closed), typed, latex=latex, is_uncertain=number in chain.uncertain or closed != tokens)
+                yield Side(
+                    parse(closed), typed, latex=latex, is_uncertain=number in chain.uncertain or closed != tokens
+                )
         except UnreadableError as error:
             yield Side(None, typed, str(error), latex)
 
@@ -167,6 +173,9 @@ def _continued(statement: Statement, displayed: Statement | None, latest: Statem
     if previous is None:
         return Side(None, problem="it starts with a relation sign, but no formula comes before it")
     is_sure = statement.formula.displayed and previous.formula.displayed
+    # A lone expression that prose sets off may be only a part of the chain, quoted for a remark.
+    between = statement.formula.source.visible[previous.formula.end : statement.formula.start]
+    is_sure = is_sure and (bool(previous.signs) or len(between) < _LONGEST_DECORATION)
     return replace(previous.sides[-1], is_uncertain=previous.sides[-1].is_uncertain or not is_sure)
 
 

@@ -7,6 +7,7 @@ from sympy import S
 from symbpg.checking import Verdict, check
 from symbpg.checking.answers import ask
 from symbpg.checking.deciding import is_proved
+from symbpg.checking.deciding.identities import prove_identity
 from symbpg.checking.results import StepStatus
 from symbpg.errors import LimitError, RangeError, SymbpgError, UndefinedError
 from symbpg.notation.printing import text
@@ -108,7 +109,8 @@ class Checker:
     def holds(self, claim: Claim) -> bool:
         """For a reading whose refutation nobody needs. That takes far less work."""
         try:
-            return is_proved(ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS))
+            question = ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS)
+            return prove_identity(question).status == "proved" and is_proved(question)
         except SymbpgError:
             return False
 

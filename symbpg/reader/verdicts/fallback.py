@@ -18,14 +18,14 @@ _ANY = "each symbol stands for any function"
 _MOST_ONE_SIDED = 1
 
 
-def outcome(sides: Sides, setting: Setting, checker: Checker) -> Outcome | None:
+def outcome(sides: Sides, setting: Setting, checker: Checker, may_refute: bool) -> Outcome | None:
     """A proof. Failing that, the refutation of a slip, which a small edit would mend."""
     tried = []
     for reading in readings(sides, setting):
         if checker.holds(reading.claim):
             return None if _is_vacuous(reading, sides, checker) else _judged(reading, checker, _ANY)
         tried.append(reading)
-    return _slip(tried, sides, setting, checker)
+    return _slip(tried, sides, setting, checker) if may_refute else None
 
 
 def _is_vacuous(reading: Reading, sides: Sides, checker: Checker) -> bool:

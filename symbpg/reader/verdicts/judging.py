@@ -18,9 +18,11 @@ from typing import Final
 from symbpg.checking.results import StepResult
 from symbpg.reader.meaning.declarations import BOTH, Convention, inferred
 from symbpg.reader.meaning.outline import Step
+from symbpg.reader.meaning.roles import CLAIM
 from symbpg.reader.problems import MAX_READINGS
-from symbpg.reader.verdicts import fallback
+from symbpg.reader.verdicts import doubts, fallback
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome
+from symbpg.reader.verdicts.repairs import repairs
 
 _AS_WRITTEN: Final = "as written"
 
@@ -41,32 +43,51 @@ class Judge:
         if step.role.kind == "definition" or step.sign not in RELATIONS:
             return row
         judged = self._judged(step, row) if step.left.tree and step.right.tree else _unparsed(step, row)
-        if judged.status in ("unread", "undecided") and step.role.kind != "setting":
-            plain = self._as_plain_mathematics(step, row)
-            judged = judged if plain is None else plain
         is_false = judged.status in ("refuted", "suspect")
         if step.role.kind == "remark" and is_false and not _is_asserted(step):
-            return _withheld(judged, f"it may be that it only {step.role.words}")
-        if judged.status == "refuted" and step.role.kind != "setting" and step.premise and not _is_asserted(step):
-            return _withheld(judged, f'its text has the condition "{step.premise}", which was not read')
+            judged = _withheld(judged, f"it may be that it only {step.role.words}")
+        elif judged.status == "refuted" and step.role.kind != "setting" and self._may_be_conditional(step):
+            judged = _withheld(judged, f'its text has the condition "{step.premise}", which was not read')
+        if judged.status in ("unread", "undecided") and step.sign == "=" and not self._checker.standalone:
+            judged = next(self._second_attempts(step, row), judged)
+        elif is_false and step.sign == "=" and not self._checker.standalone:
+            # What holds for any meaning of its symbols was misread.
+            judged = next(self._as_plain_mathematics(step, row, may_refute=False), judged)
         is_a_step = judged.status == "proved" or (step.role.kind == "remark" and is_false)
         return judged if is_a_step or step.role.kind not in ("setting", "remark") else row
 
-    def _as_plain_mathematics(self, step: Step, row: StepResult) -> StepResult | None:
-        left, right = step.left, step.right
-        if not (left.tree and right.tree) or step.sign != "=" or self._checker.standalone:
-            return None
-        outcome = fallback.outcome((left.tree, right.tree), step.setting, self._checker)
-        if outcome is None or outcome.status == "undecided":
-            return None
-        doubts = _why_no_proof if outcome.status == "proved" else _why_no_refutation
-        return None if any(doubts(step, outcome)) else _reported(row, outcome)
+    def _may_be_conditional(self, step: Step) -> bool:
+        return bool(step.premise) and not _is_asserted(step) and not self._repair(step)
+
+    def _second_attempts(self, step: Step, row: StepResult) -> Iterator[StepResult]:
+        if step.role.kind != "setting" or step.is_displayed:
+            yield from self._as_plain_mathematics(step, row, may_refute=step.role == CLAIM and not _is_uncertain(step))
+        if step.earlier and step.right.tree and step.earlier.tree not in (None, step.right.tree):
+            # `∇J = A`, and then `∇J = B`, is the chain `∇J = A = B`.
+            link = replace(step, left=step.earlier, earlier=None, role=CLAIM)
+            found = self.row(link)
+            if found.status == "proved" or (found.status == "refuted" and step.role == CLAIM and self._repair(link)):
+                yield replace(found, latex=row.latex, message=f"against the formula before it, {found.message}")
+
+    def _as_plain_mathematics(self, step: Step, row: StepResult, may_refute: bool) -> Iterator[StepResult]:
+        if step.left.tree and step.right.tree:
+            outcome = fallback.outcome((step.left.tree, step.right.tree), step.setting, self._checker, may_refute)
+            if outcome and (outcome.status == "refuted" or _is_a_sure_proof(step, outcome)):
+                yield _reported(row, outcome)
+
+    def _repair(self, step: Step) -> str:
+        """The small edit, if there is one, that shows a false step to be a slip."""
+        if step.sign != "=" or step.role != CLAIM or not (step.left.tree and step.right.tree):
+            return ""
+        is_open = bool(step.premise) or _is_uncertain(step)
+        found = islice(repairs((step.left.tree, step.right.tree), step.setting, is_open), MAX_READINGS // 2)
+        return next((repair.words for repair in found if self._checker.proves(repair.sides, step.setting)), "")
 
     def _outcome(self, step: Step, declaration: str = "") -> Outcome:
         assert step.left.tree and step.right.tree
         setting = step.setting.declaring(inferred(declaration)) if declaration else step.setting
         outcome = self._checker.outcome((step.left.tree, step.right.tree), RELATIONS[step.sign], setting)
-        if outcome.status == "proved" and (limit := next(_why_no_proof(step, outcome), None)):
+        if outcome.status == "proved" and (limit := next(doubts.about_a_proof(step, outcome), None)):
             return replace(outcome, status="unread", remark=limit, verdict=None)
         return outcome
 
@@ -80,8 +101,8 @@ class Judge:
         is_biased = step.sign == r"\approx" and natural.status == "undecided" and natural.verdict is None
         if (natural.status != "refuted" and not is_biased) or step.role.kind == "setting":
             return self._unsettled(step, row, natural)
-        if (doubt := next(_why_no_refutation(step, natural), None)) is not None:
-            return self._unsettled(step, row, replace(natural, status="unread", remark=doubt, verdict=None))
+        if (doubt := next(doubts.about_a_refutation(step, natural), None)) is not None:
+            return self._doubted(step, row, natural, doubt)
         if is_biased:
             return _reported(row, natural)
         if not step.setting.value(_AS_WRITTEN) and (excuse := next(self._proofs(step, natural), None)):
@@ -91,7 +112,14 @@ class Judge:
             return _reported(row, replace(natural, status="undecided", remark=remark, verdict=None))
         if step.role.kind == "rewrite" and not step.setting.value(_AS_WRITTEN):
             return self._suspected(step, row, natural, f"{step.left.latex} := {step.right.latex}")
+        if natural.verdict is not None and (doubt := next(doubts.about_an_unknown(step, natural.verdict), None)):
+            return self._doubted(step, row, natural, doubt)
         return _reported(row, natural)
+
+    def _doubted(self, step: Step, row: StepResult, natural: Outcome, doubt: str) -> StepResult:
+        if words := self._repair(step):
+            return _reported(row, replace(natural, remark=f"it holds {words}"))
+        return self._unsettled(step, row, replace(natural, status="unread", remark=doubt, verdict=None))
 
     def _unsettled_assumption(self, step: Step, natural: Outcome) -> str:
         """One that the document leaves open, and under which no counterexample is found."""
@@ -171,6 +199,14 @@ def _conflict(first: str, second: str) -> bool:
     )
 
 
+def _is_a_sure_proof(step: Step, outcome: Outcome) -> bool:
+    return outcome.status == "proved" and not any(doubts.about_a_proof(step, outcome))
+
+
+def _is_uncertain(step: Step) -> bool:
+    return step.left.is_uncertain or step.right.is_uncertain
+
+
 def _is_asserted(step: Step) -> bool:
     return step.setting.value(Convention.GENERALITY) == "in general" or bool(step.setting.value(_AS_WRITTEN))
 
@@ -178,10 +214,6 @@ def _is_asserted(step: Step) -> bool:
 def _withheld(row: StepResult, doubt: str) -> StepResult:
     message = f"false in general, but {doubt}. If it is claimed as it stands, declare `symbpg: in general`"
     return replace(row, status="undecided", message=message, verdict=None, readings=())
-
-
-def _trained(step: Step) -> str:
-    return f"`{step.trained_reward}` is given a formula in the policy, which is not read; name it with another letter"
 
 
 def _unparsed(step: Step, row: StepResult) -> StepResult:
@@ -195,23 +227,3 @@ def _reported(row: StepResult, outcome: Outcome, *chosen: str) -> StepResult:
     message = outcome.remark if is_unread else f"read as {outcome.claim}" + f"; {outcome.remark}" * bool(outcome.remark)
     cause = outcome.remark if is_unread else ""
     return replace(row, status=outcome.status, verdict=outcome.verdict, message=message, cause=cause, assumed=assumed)
-
-
-def _why_no_proof(step: Step, outcome: Outcome) -> Iterator[str]:
-    yield from outcome.record.simplifications
-    if step.trained_reward and any(s.tree and s.tree.mentions(r"\nabla", r"\partial") for s in (step.left, step.right)):
-        yield _trained(step)
-    if step.left.is_partial or step.right.is_partial:
-        yield "a side seems to run on into another formula; write it in one"
-
-
-def _why_no_refutation(step: Step, outcome: Outcome) -> Iterator[str]:
-    yield from outcome.record.guesses
-    if step.trained_reward:
-        yield _trained(step)
-    if step.left.is_uncertain or step.right.is_uncertain:
-        yield "it is not certain where a side starts or ends, as it runs on over rows or prose"
-    if step.sign not in ("=", r"\propto"):
-        yield from (f"it is not said what `{symbol}` stands for here" for symbol in outcome.record.one_sided)
-    if step.note:
-        yield f"`{step.note}` is written over its sign"

@@ -10,10 +10,12 @@ Dropping a term or a weight is not among the edits, as that is what a hypothesis
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node, product
 
 _CONSTANTS = (r"\gamma", r"\lambda", r"\beta", r"\alpha", r"\eta")
+_NUMBER = "a number"
 _LOG = Node("name", "log")
 
 
@@ -23,11 +25,13 @@ class Repair:
     words: str
 
 
-def repairs(sides: tuple[Node, Node], setting: Setting) -> Iterator[Repair]:
-    """A part that both sides have is left alone, and so is a constant that an assumption may set."""
+def repairs(sides: tuple[Node, Node], setting: Setting, is_conditional: bool = False) -> Iterator[Repair]:
+    """A part that both sides have is left alone, and so is a constant that a condition may set."""
     left, right = sides
     assumed = [d.value for d in (*setting.assumptions, *setting.open) if d.topic == "assumption"]
-    constants = [name for name in _CONSTANTS if not any(relation.mentions(name) for relation in assumed)]
+    constants = [name for name in (*_CONSTANTS, _NUMBER) if not any(relation.mentions(name) for relation in assumed)]
+    if is_conditional or setting.value(Convention.GENERALITY) == "in a special case":
+        constants = []
     for edited, words in _edits(_signed(right), set(left.walk()), constants):
         yield Repair((left, edited), f"{words} on the right")
     for edited, words in _edits(left, set(right.walk()), constants):
@@ -66,4 +70,4 @@ def _own_edits(node: Node, constants: Sequence[str]) -> Iterator[tuple[Node, str
 def _is_constant(factor: Node, constants: Sequence[str]) -> bool:
     if factor.kind == "fraction":
         return all(_is_constant(part, constants) for part in factor.parts)
-    return factor.kind == "number" or (factor.text in constants and not factor.sub)
+    return (_NUMBER if factor.kind == "number" else factor.text) in constants and not factor.sub

@@ -1,0 +1,87 @@
+r"""Gives the usual name to what a document names in its own way, so that later stages know one name for each thing.
+
+\xi \sim \pi_\theta                     \xi is \tau
+x = (s_0, a_0, s_1, \dots)              x is \tau
+\sum_{\bar{s}} p(s|\bar{s}, a)          \bar{s} is a state, as s'''' would be
+k_1 := \log \rho                        k_1 is one name, and not k at time 1
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from symbpg.reader.meaning.vocabulary import BINDERS, OPERATORS
+from symbpg.reader.text.statements import Statement
+from symbpg.reader.text.syntax import Node
+
+_EPISODES = (r"\mathcal{T}", r"\xi", r"\zeta", r"\Tau")
+_TIMED = ("s", "S", "a", "A", "r", "R", "G", "V", "Q", "v", "q", "p", "d", r"\theta", r"\pi", r"\rho", r"\mu", r"\tau")
+_ACCENTED = {
+    rf"{accent}{{{letter}}}": letter + "'" * primes
+    for primes, accent in enumerate((r"\bar", r"\tilde", r"\hat"), start=5)
+    for letter in "sa"
+}
+_TAU = Node("name", r"\tau")
+
+
+def renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node], Node]:
+    nodes = [node for statement in found for tree in statement.trees for node in tree.walk()]
+    episodes, numbered = _episodes(found, nodes), _numbered(found, nodes, names_heads)
+    laws = _capital_laws(nodes)
+
+    def renamed(node: Node) -> Node:
+        if node.sub and (node.text, node.sub) in numbered:
+            return replace(node, text=f"{node.text}_{node.sub}", sub=None)
+        if node.text == "t" and not node.sub and str(node.sup) == "*":
+            return Node("name", "t_star")
+        if node.kind == "name" and node.text in ("D", r"\mathcal{D}", "d") and str(node.sub) in ("KL", "k l"):
+            return Node("name", "KL", sup=node.sup)
+        if _is_a_whole_sequence(node):
+            return _TAU
+        if node.text in laws and not (node.sup and node.sup.kind == "name"):
+            return replace(node, text=node.text.lower())
+        if node.text in _ACCENTED:
+            return replace(node, text=_ACCENTED[node.text])
+        return replace(node, text=_TAU.text) if node.text in episodes else node
+
+    return renamed
+
+
+def _episodes(found: Sequence[Statement], nodes: Sequence[Node]) -> set[str]:
+    """The letters that are drawn from a policy, or that a list of states and actions is given."""
+    draws = (node.parts for node in nodes if node.signs == (r"\sim",))
+    drawn = {item.letter for item, law in draws if law.mentions(r"\pi", r"\theta")} & set(_EPISODES)
+    if _TAU in nodes:
+        return drawn
+    named = (s.trees for s in found if len(s.trees) == 2 and s.trees[1].kind == "group")
+    return drawn | {name.letter for name, body in named if name.letter and _lists_an_episode(body.parts[0].items)}
+
+
+def _capital_laws(nodes: Sequence[Node]) -> set[str]:
+    """P and Q, where Q(x) is a law of outcomes and never a value."""
+    applied = (pair for node in nodes for pair in pairwise(node.factors) if pair[0].text == "Q" and pair[1].is_bracket)
+    places = [group.parts[0] for _, group in applied]
+    is_a_law = any(place.letter in ("x", "z") for place in places) and not any(p.kind == "list" for p in places)
+    return {"P", "Q"} if is_a_law else set()
+
+
+def _lists_an_episode(items: Sequence[Node]) -> bool:
+    is_from_the_start = all(str(item.sub) in ("0", "1") for item in items[:2])
+    return len(items) > 3 and [item.text.lower() for item in items[:2]] == ["s", "a"] and is_from_the_start
+
+
+def _is_a_whole_sequence(node: Node) -> bool:
+    """As is (s_t, a_t)_{t ∈ ℕ}."""
+    if not (node.is_bracket and node.sub and node.sub.kind == "relation") or node.sup:
+        return False
+    is_endless = str(node.sub.parts[1]) in ("N", r"[0, \infty]") or str(node.sub).endswith(r"\ge 0")
+    return is_endless and [item.text for item in node.parts[0].items[:2]] == ["s", "a"]
+
+
+def _numbered(found: Sequence[Statement], nodes: Sequence[Node], names_heads: bool) -> set[tuple[str, Node | None]]:
+    limits = (node.sub.parts[0] for node in nodes if node.text in BINDERS and node.sub and node.sub.signs == ("=",))
+    heads = [s.trees[0].factors[0] for s in found if s.signs and s.trees and s.signs[0].text in ("=", ":=")]
+    timed = {head.text for head in heads if head.sub and head.sub.letter == "t"}
+    names = [*limits, *(head for head in heads if names_heads and head.text not in (*_TIMED, *timed, *OPERATORS))]
+    names += (node for node in nodes if node.text == "t")
+    return {(name.text, name.sub) for name in names if name.kind == "name" and name.sub and name.sub.kind == "number"}

@@ -1,0 +1,114 @@
+r"""Why a verdict on a reading may not be one on the author's step.
+
+an observation is taken for the state       narrower than is meant, so it may refute and may not prove
+an undefined w_t is taken for anything      wider than is meant, so it may prove and may not refute
+"""
+
+import re
+from collections.abc import Iterator
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbpg.checking import Verdict
+from symbpg.notation import Policy, pi
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation.variables import ActionSymbol, StateSymbol
+from symbpg.reader.meaning.declarations import Convention, inferred
+from symbpg.reader.meaning.outline import Step
+from symbpg.reader.text.decoration import undecorate
+from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.tokens import tokenize
+from symbpg.reader.verdicts.checker import Outcome
+
+_LARGEST_COEFFICIENT = 16
+_MISSING = re.compile(r"\\(?:pi|theta|mu|rho)[a-zA-Z]+")
+_ARBITRARY = ("b", "f", "value", "gamma", "γ", "beta", "β", "alpha", "α", "epsilon", "ε", "θ")
+"""By custom, a step holds for every choice of these."""
+
+
+def about_a_proof(step: Step, outcome: Outcome) -> Iterator[str]:
+    yield from outcome.record.simplifications
+    if step.trained_reward and any(s.tree and s.tree.mentions(r"\nabla", r"\partial") for s in (step.left, step.right)):
+        yield _trained(step)
+    if step.left.is_partial or step.right.is_partial:
+        yield "a side seems to run on into another formula; write it in one"
+
+
+def about_a_refutation(step: Step, outcome: Outcome) -> Iterator[str]:
+    yield from outcome.record.guesses
+    if step.trained_reward:
+        yield _trained(step)
+    if step.left.is_uncertain or step.right.is_uncertain:
+        yield "it is not certain where a side starts or ends, as it runs on over rows or prose, or lacks a bracket"
+    if step.sign not in ("=", r"\propto"):
+        yield from (f"it is not said what `{symbol}` stands for here" for symbol in outcome.record.one_sided)
+    if macro := min((text for text in _typed(step) if _MISSING.fullmatch(text)), default=""):
+        yield f"`{macro}` may be a macro that was not found; name the file that defines it with --macros"
+    if step.note:
+        yield f"`{step.note}` is written over its sign"
+    if step.sign == "=" and _puts_numbers_in(step.left.tree, step.right.tree):
+        yield "it puts in the numbers of an example, which are not read"
+    if outcome.verdict is not None:
+        yield from _about_letters(step, outcome.verdict)
+    for remedy in outcome.record.remedies:
+        if (subject := inferred(remedy)[0].subject if inferred(remedy) else None) and _is_hidden(subject, step):
+            yield f"a definition that it uses has `{subject}`, which is not defined"
+
+
+def about_an_unknown(step: Step, verdict: Verdict) -> Iterator[str]:
+    """A symbol that may be anything, and stands on one side, is mostly something that the text has said in words."""
+    sides = [sympy.sympify(side) for side in (verdict.lhs, verdict.rhs)]
+    written = {d.subject.text.lstrip("\\") for d in step.setting.written if d.subject}
+    if any(side.is_Number for side in sides) or step.setting.value("as written"):
+        return
+    for name in sorted(_unknowns(sides[0]) ^ _unknowns(sides[1])):
+        if name not in _ARBITRARY and not written and step.setting.value(Convention.GENERALITY) != "in general":
+            yield f"it is false unless `{name}` is something particular, which no formula says"
+    policies = [side.find(Policy) - {pi} for side in sides]
+    if len(policies[0] | policies[1]) > 1 and policies[0] != policies[1]:
+        yield "it is false unless two of its policies are one, which no formula says"
+
+
+def _unknowns(side: sympy.Basic) -> set[str]:
+    constants = (symbol for symbol in side.free_symbols if type(symbol) is sympy.Symbol and not symbol.is_integer)
+    return {*map(str, constants), *(str(applied.func) for applied in side.atoms(AppliedUndef))}
+
+
+def _trained(step: Step) -> str:
+    return f"`{step.trained_reward}` is given a formula in the policy, which is not read; name it with another letter"
+
+
+def _puts_numbers_in(left: Node | None, right: Node | None) -> bool:
+    """As in ∇J = 2.0 ∇ log 0.6, where one side has figures in place of the other's symbols."""
+
+    def figures(tree: Node | None) -> set[str]:
+        numbers = {node.text for node in (tree.walk() if tree else ()) if node.kind == "number"}
+        return {text for text in numbers - {"0.5"} if "." in text or int(text) > _LARGEST_COEFFICIENT}
+
+    def symbols(tree: Node | None) -> set[str]:
+        return {node.text for node in (tree.walk() if tree else ()) if node.kind == "name" and node.text[-1].isalpha()}
+
+    return any(
+        figures(one) - figures(other) and symbols(other) - symbols(one) for one, other in ((left, right), (right, left))
+    )
+
+
+def _typed(step: Step) -> set[str]:
+    """Its symbols, before any arguments were filled in."""
+    return {token.text for side in (step.left, step.right) for token in undecorate(tokenize(side.latex))}
+
+
+def _is_hidden(symbol: Node, step: Step) -> bool:
+    return symbol.text.rstrip("'") not in _typed(step)
+
+
+def _about_letters(step: Step, verdict: Verdict) -> Iterator[str]:
+    """Signs that some symbol was given the wrong arguments, or was read apart from its episode."""
+    sides = [sympy.sympify(side) for side in (verdict.lhs, verdict.rhs)]
+    letters = [{s for s in side.free_symbols if isinstance(s, StateSymbol | ActionSymbol)} for side in sides]
+    if any(letters[n] and not letters[1 - n] and sides[1 - n].has(StateAt, ActionAt, RewardAt) for n in (0, 1)):
+        yield "one side has states or actions without a time, and the other has them with one"
+    typed = {text.lower() for text in _typed(step)}
+    if not any(side.is_Number for side in sides) and {letter.name[0] for letter in letters[0] ^ letters[1]} - typed:
+        yield "its symbols leave out their arguments, and it is not clear that those are the same on both sides"
