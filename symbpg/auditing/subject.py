@@ -95,8 +95,8 @@ class Subject:
         except BadResultError as fault:
             raise self._blame(AuditError, str(fault), batches, rows) from None
         except Exception as error:
-            fault = f"raised {type(error).__name__}: {error}{self._framework_hint(error)}"
-            raise self._blame(RaisedError, fault, batches, rows) from error
+            raised = f"raised {type(error).__name__}: {error}{self._framework_hint(error)}"
+            raise self._blame(RaisedError, raised, batches, rows) from error
         if self.settings.value_targets:
             # The critic steps toward each target by the squared error.
             values = batches.inputs(rows, ["step_values"])["step_values"]

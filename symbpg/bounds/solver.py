@@ -91,6 +91,9 @@ _OF_TWO = {
 
 
 class Solver:
+    def __init__(self) -> None:
+        self._answers: dict[tuple[str, Strategy], bool | None] = {}
+
     @cached_property
     def _z3(self) -> tuple[Any, Any]:
         import z3
@@ -103,12 +106,18 @@ class Solver:
         """Whether the goal follows, or None if z3 gave up, and the work that it took. All terms are canonical."""
         problem = _Problem()
         script = problem.script([*map(problem.relation, premises), f"(not {problem.relation(goal)})"])
+        if (script, strategy) not in self._answers:
+            self._answers[script, strategy] = self._is_unsatisfiable(script, strategy)
+        answer, spent = self._answers[script, strategy], len(script) // _LETTERS_PER_UNIT
+        return answer, spent + (strategy.work // _STEPS_PER_UNIT if answer is None else 0)
+
+    def _is_unsatisfiable(self, script: str, strategy: Strategy) -> bool | None:
         z3, context = self._z3
         solver = z3.Then(*strategy.tactics, ctx=context).solver()
         solver.set("rlimit", strategy.work)
         solver.from_string(script)
-        answer, spent = solver.check(), len(script) // _LETTERS_PER_UNIT
-        return (None, spent + strategy.work // _STEPS_PER_UNIT) if answer == z3.unknown else (answer == z3.unsat, spent)
+        answer = solver.check()
+        return None if answer == z3.unknown else bool(answer == z3.unsat)
 
 
 class _Problem:

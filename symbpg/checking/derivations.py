@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self, get_args
 
 from symbpg.checking.answers import ask
-from symbpg.checking.lemmas import LemmaSource, between_ends, sources, status_of, with_lemmas
+from symbpg.checking.deciding import decide
+from symbpg.checking.lemmas import LemmaSource, between_ends, sources, with_lemmas
 from symbpg.checking.question import Question, Status
 from symbpg.checking.results import Place, Result, StepResult
 from symbpg.checking.verdict import Verdict
@@ -14,7 +15,7 @@ from symbpg.errors import SymbpgError
 from symbpg.models import MDP
 from symbpg.notation.base import as_basic
 from symbpg.terms.lowering import lower_together, where_items
-from symbpg.terms.statement import Relation
+from symbpg.terms.statement import Relation, Statement
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class _Chain:
         self.where = where_items(where)
         self._steps: list[_WrittenStep] = []
         self._lemmas: dict[tuple[int, float], Question | str | None] = {}
+        self._statuses: dict[tuple[Statement, float], Status] = {}
+        """Those of its steps, so that a chain that is both checked and cited is decided once."""
         _remember(self)
 
     def check(self, budget: float = 1) -> Result:
@@ -79,13 +82,27 @@ class _Chain:
             if isinstance(question, SymbpgError):
                 raise type(question)(f"in the lemma {self.title!r}, {step.place}: {question}")
             links.append(link := with_lemmas(question, step.using))
-            if (status := status_of(link)) != "proved":
+            if (status := self._status_of(link)) != "proved":
                 return f"its step {number} is {status}" if self._steps[1:] else f"it is {status}"
         return between_ends(self.title, links)
 
+    def _status_of(self, step: Question) -> Status:
+        if (key := (step.statement, step.budget)) not in self._statuses:
+            self._statuses[key] = decide(step).status
+        return self._statuses[key]
+
+    def _attempt(self, question: Question, using: tuple[LemmaSource, ...]) -> Verdict | SymbpgError:
+        try:
+            verdict = Verdict(with_lemmas(question, using))
+        except SymbpgError as error:
+            return error
+        # A verdict may be about the numbers that a claim's floats were meant to be, and not about the claim itself.
+        self._statuses[verdict._question.statement, question.budget] = verdict.status
+        return verdict
+
     def _outcomes(self, budget: float) -> Iterator[tuple[_WrittenStep, Verdict | SymbpgError]]:
         for step, question in self._questions(budget):
-            yield step, question if isinstance(question, SymbpgError) else _attempt(question, step.using)
+            yield step, question if isinstance(question, SymbpgError) else self._attempt(question, step.using)
 
     def _questions(self, budget: float) -> Iterator[tuple[_WrittenStep, Question | SymbpgError]]:
         lines = [self.start, *(step.expression for step in self._steps)]
@@ -185,13 +202,6 @@ def _remember(chain: _Chain) -> None:
     frame = sys._getframe(3)
     if frame.f_code.co_name == "<module>":
         frame.f_globals.setdefault("__symbpg_statements__", []).append(chain)
-
-
-def _attempt(question: Question, using: tuple[LemmaSource, ...]) -> Verdict | SymbpgError:
-    try:
-        return Verdict(with_lemmas(question, using))
-    except SymbpgError as error:
-        return error
 
 
 def _result(step: _WrittenStep, outcome: Verdict | SymbpgError) -> StepResult:

@@ -1,15 +1,12 @@
 """`using=`: a claim or a chain is checked, and only then becomes a lemma."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Protocol, runtime_checkable
 
 from symbpg.bounds import are_defined
-from symbpg.checking.deciding import decide, is_proved
-from symbpg.checking.question import Question, Status
+from symbpg.checking.deciding import is_proved
+from symbpg.checking.question import Question
 from symbpg.errors import SymbpgError
-from symbpg.terms.statement import Statement
 
 
 @runtime_checkable
@@ -33,25 +30,6 @@ def with_lemmas(question: Question, using: Sequence[LemmaSource]) -> Question:
     lemmas = tuple(lemma for _, lemma in found if isinstance(lemma, Question))
     remarks = tuple(f"The lemma {title!r} was not used: {why}." for title, why in found if isinstance(why, str))
     return question.but(lemmas=lemmas, remarks=remarks) if found else question
-
-
-@dataclass(frozen=True)
-class _Asked:
-    """Two questions that lower alike have one answer."""
-
-    statement: Statement
-    budget: float
-    question: Question = field(compare=False)
-
-
-def status_of(link: Question) -> Status:
-    """Remembered, as each step of a chain may cite the same lemma."""
-    return _status_of(_Asked(link.statement, link.budget, link))
-
-
-@lru_cache(maxsize=256)
-def _status_of(asked: _Asked) -> Status:
-    return decide(asked.question).status
 
 
 def between_ends(title: str, links: Sequence[Question]) -> Question | str:

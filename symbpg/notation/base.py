@@ -1,6 +1,7 @@
 """What every object of the notation shares."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import sympy
@@ -48,7 +49,7 @@ class Notation(Printable, sympy.Expr):
 
     @classmethod
     def of(cls, *args: sympy.Basic) -> Any:
-        return sympy.Expr.__new__(cls, *args)
+        return _shared(cls, args)  # type: ignore[arg-type]
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
@@ -61,6 +62,12 @@ class Notation(Printable, sympy.Expr):
 
     def _eval_derivative(self, symbol: sympy.Basic) -> Any:
         raise NotationError(f"SymPy's diff cannot differentiate {self}: write grad(X) for the derivative in θ")
+
+
+@lru_cache(maxsize=16384)
+def _shared(cls: Any, args: tuple[sympy.Basic, ...]) -> Any:
+    """SymPy compares one object with itself at once, and two equal ones part by part."""
+    return sympy.Expr.__new__(cls, *args)
 
 
 def as_basic(value: object, place: str) -> Any:

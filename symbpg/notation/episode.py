@@ -1,6 +1,7 @@
 """The random variables of an episode."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -86,9 +87,14 @@ def reward_indexing(first: int = 1, letter: str = "r") -> Series:
     return Series(letter, lambda number: RewardAt(number - first, first, Str(letter)))
 
 
+@lru_cache(maxsize=256)
+def _rewards_in(expression: sympy.Basic) -> frozenset[Any]:
+    return frozenset(expression.atoms(RewardAt))
+
+
 def rewards_written_as(expression: Any, *examples: sympy.Basic) -> Any:
     """`expression` with its rewards numbered as in `examples`, if those all number them in one way."""
-    styles = {reward.args[1:] for example in examples for reward in example.atoms(RewardAt)}
+    styles = {reward.args[1:] for example in examples for reward in _rewards_in(example)}
     if len(styles) != 1:
         return expression
     (style,) = styles

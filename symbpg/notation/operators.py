@@ -34,12 +34,12 @@ class Binder(Scoped, Notation):
 
     @property
     def variable(self) -> Any:
-        return self.args[1][0]
+        return self.args[1].args[0]
 
     @property
     def limits(self) -> tuple[Any, ...]:
         """(low, high), or (States,) or (Actions,)."""
-        return tuple(self.args[1][1:])
+        return tuple(self.args[1].args[1:])
 
     @property
     def bound(self) -> tuple[Any, ...]:
@@ -94,15 +94,15 @@ class Moment(Notation):
 
     @property
     def given(self) -> tuple[Any, ...]:
-        return tuple(self.args[-3])
+        return tuple(self.args[-3].args)
 
     @property
     def under(self) -> Any:
-        return self.args[-2][0] if self.args[-2] else None
+        return next(iter(self.args[-2].args), None)
 
     @property
     def over(self) -> tuple[Any, ...]:
-        return tuple(self.args[-1])
+        return tuple(self.args[-1].args)
 
 
 class E(Moment):

@@ -38,7 +38,7 @@ class Policy(Printable, sympy.Basic):
 
     @property
     def name(self) -> str:
-        return str(self.args[0])
+        return str(self.args[0].name)
 
     @property
     def formula(self) -> Any:

@@ -28,9 +28,10 @@ def bridge(left: Any, right: Any, setting: Setting) -> tuple[Step | None, float]
         return Step(left, "==", right, "algebra"), 0.7
     if level <= Level.LINEAR:
         return Step(left, "==", right, "linearity"), 0.9
-    if not setting.second_fingerprints.agree(left, right) or (
-        0 not in (left, right) and setting.second_fingerprints.of(left) == setting.fingerprints[level].of(left) == 0
-    ):
+    if not setting.second_fingerprints.agree(left, right):
+        step = by_cases(left, right, setting) if parts_of_kind(left, sympy.Abs) else None
+        return None if step is None else (step, 1.5)
+    if 0 not in (left, right) and setting.second_fingerprints.of(left) == setting.fingerprints[level].of(left) == 0:
         return None
     if _only_regrouped(left, right, setting):
         return Step(left, "==", right, "reindexing", ("the same terms, regrouped",)), 1.1

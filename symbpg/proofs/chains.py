@@ -68,7 +68,9 @@ def _as_it_is(step: Step) -> Step:
 
 
 def _way(link: Step, setting: Setting) -> Meeting | None:
-    search = Search(setting, plainly(link.lhs), plainly(link.rhs))
+    sides = plainly(link.lhs), plainly(link.rhs)
+    setting.decided.add(frozenset(sides))
+    search = Search(setting, *sides)
     if meeting := search.run():
         return meeting
     misses = search.near_misses()

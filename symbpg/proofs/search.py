@@ -9,18 +9,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from symbpg.errors import SymbpgError
 from symbpg.proofs.bridges import bridge
-from symbpg.proofs.expressions.distance import distance, features
-from symbpg.proofs.expressions.fingerprints import Level
+from symbpg.proofs.expressions.distance import distance, outline
 from symbpg.proofs.expressions.shapes import size, substituted
-from symbpg.proofs.moves import Move, finders_for
-from symbpg.proofs.moves.sites import Path, replaced, whole
+from symbpg.proofs.moves import Finder, Move, finders_for
+from symbpg.proofs.moves.sites import Path, Site, replaced, whole
 from symbpg.proofs.setting import Setting
 from symbpg.proofs.steps import Step
 
@@ -47,6 +46,10 @@ COSTLY_SIZE = 300
 """A line of this size costs as much as a move."""
 
 
+Found = dict[Hashable, list[tuple[Finder, Move]]]
+"""The moves at each site that has been met, by its surroundings."""
+
+
 @dataclass(eq=False)
 class SearchNode:
     """A line, and how it was reached from one side."""
@@ -59,6 +62,9 @@ class SearchNode:
     source: Any = None
     """The parent's line, as the paths of the moves read it."""
     is_refused: bool = False
+
+    def __post_init__(self) -> None:
+        self.outline = outline(self.line)
 
     @property
     def way(self) -> list[SearchNode]:
@@ -88,6 +94,7 @@ class Search:
         self._waiting: tuple[dict[SearchNode, float], ...] = ({}, {})
         self._landmarks: tuple[dict[object, SearchNode], ...] = ({}, {})
         self._meetings: list[Meeting] = []
+        self._found: Found = {}
         self._turns = count()
         self._work = 0
         self.refusals: list[Meeting] = []
@@ -122,7 +129,7 @@ class Search:
         """Pairs of lines that no move joins, those with the least between them first."""
         lefts, rights = ([node for node in side.values() if node.is_alive] for side in self._landmarks)
         gaps = (
-            Meeting(a, b, Step(a.line, "==", b.line), 2 * distance(a.line, b.line) + _effort(a) + _effort(b))
+            Meeting(a, b, Step(a.line, "==", b.line), 2 * distance(a.outline, b.outline) + _effort(a) + _effort(b))
             for a in lefts
             for b in rights
         )
@@ -149,7 +156,7 @@ class Search:
 
     def _mark(self, node: SearchNode) -> None:
         """Lets the other side head for this line."""
-        if self._landmarks[node.side].setdefault(features(node.line), node) is node:
+        if self._landmarks[node.side].setdefault(node.outline.features, node) is node:
             waiting = self._waiting[1 - node.side]
             for other, promise in waiting.items():
                 waiting[other] = min(promise, _estimate(other, node))
@@ -157,7 +164,7 @@ class Search:
     def _expand(self, node: SearchNode) -> None:
         self._mark(node)
         root = whole(node.line, self._setting)
-        for moves, extra in moves_at(root):
+        for moves, extra in moves_at(root, self._found):
             try:
                 line = replaced(root.part, {path: move.result for path, move in moves.items()})
             except SymbpgError:
@@ -172,7 +179,7 @@ class Search:
         if known is not None and known.cost <= node.cost and known.is_alive:
             return
         self._lines[node.side][node.line] = node
-        fingerprint = self._setting.fingerprints[Level.TERMS].of(node.line)
+        fingerprint = self._setting.meeting_fingerprints.of(node.line)
         self._by_fingerprint[node.side][fingerprint].append(node)
         for other in self._by_fingerprint[1 - node.side][fingerprint]:
             left, right = (other, node) if node.side else (node, other)
@@ -188,26 +195,34 @@ class Search:
 
 
 def _estimate(node: SearchNode, landmark: SearchNode) -> float:
-    return node.cost + distance(node.line, landmark.line) + landmark.cost / 2 + size(node.line) * WEIGHT_OF_SIZE
+    return node.cost + distance(node.outline, landmark.outline) + landmark.cost / 2 + node.outline.size * WEIGHT_OF_SIZE
 
 
 def _effort(node: SearchNode) -> float:
-    return node.cost + size(node.line) * WEIGHT_OF_SIZE * 2
+    return node.cost + node.outline.size * WEIGHT_OF_SIZE * 2
 
 
-def moves_at(root: Any) -> Iterator[tuple[dict[Path, Move], float]]:
+def _moves_here(site: Site) -> Iterator[tuple[Finder, Move]]:
+    constants = site.setting.constants
+    for finder in finders_for(site.part):
+        for move in finder(site):
+            yield finder, move._replace(result=substituted(move.result, constants)) if constants else move
+
+
+def moves_at(root: Site, known: Found | None = None) -> Iterator[tuple[dict[Path, Move], float]]:
     """Each kind of move at all its outermost sites and then, for a little more, at each one alone."""
     found: dict[object, dict[Path, Move]] = defaultdict(dict)
-    constants = root.setting.constants
+    known = {} if known is None else known
     for site in root.walk():
-        for finder in finders_for(site.part):
-            for move in finder(site):
-                alike = found[finder, move.kind]
-                if any(site.path[: len(path)] == path for path in alike):
-                    continue
-                if move.rule not in POINTWISE and any(site.multiplies(path) for path in alike):
-                    alike = found[finder, move.kind, site.path]
-                alike[site.path] = move._replace(result=substituted(move.result, constants)) if constants else move
+        if (here := known.get(key := site.surroundings)) is None:
+            here = known[key] = list(_moves_here(site))
+        for finder, move in here:
+            alike = found[finder, move.kind]
+            if any(site.path[: len(path)] == path for path in alike):
+                continue
+            if move.rule not in POINTWISE and any(site.multiplies(path) for path in alike):
+                alike = found[finder, move.kind, site.path]
+            alike[site.path] = move
     drops = [all(move.result == 0 for move in alike.values()) for alike in found.values()]
     for alike, is_drop in zip(found.values(), drops, strict=True):
         extra = DELAY if any(drops) and not is_drop else 0

@@ -17,7 +17,7 @@ from symbpg.notation.tables import Policy, pi
 from symbpg.notation.variables import RESERVED, M, N, T, gamma
 from symbpg.notation.vectors import VectorAt
 from symbpg.proofs.expressions.abstraction import sufficient_claims
-from symbpg.proofs.expressions.fingerprints import Fingerprints, Level, PiecewiseFingerprints
+from symbpg.proofs.expressions.fingerprints import Fingerprints, Level, MeetingFingerprints, PiecewiseFingerprints
 from symbpg.proofs.expressions.ranges import Ranges
 from symbpg.proofs.expressions.shapes import free, parts
 from symbpg.proofs.expressions.spelling import plainly
@@ -55,9 +55,14 @@ class Setting:
     scope: Scope
     checker: StepChecker
     lemmas: tuple[Proved, ...] = ()
+    decided: set[frozenset[Any]] = field(default_factory=set)
+    """Pairs of lines that the prover has already shown to be equal, as the claim's own sides are."""
     _by_kind: dict[Any, list[Any]] = field(default_factory=dict)
+    _mentioned: dict[tuple[type, ...], bool] = field(default_factory=dict)
 
     def proves(self, lhs: Any, rhs: Any) -> bool:
+        if frozenset((lhs, rhs)) in self.decided:
+            return True
         return any(self.checker.proves(*claim) for claim in sufficient_claims(lhs, rhs, finite=not self.scope.infinite))
 
     @cached_property
@@ -84,7 +89,9 @@ class Setting:
 
     def mentions(self, *kinds: type) -> bool:
         """Whether the claim has such a part. A move that brings in a kind that it has not is seldom wanted."""
-        return any(issubclass(kind, kinds) for kind in self._kinds)
+        if kinds not in self._mentioned:
+            self._mentioned[kinds] = any(issubclass(kind, kinds) for kind in self._kinds)
+        return self._mentioned[kinds]
 
     def written(self, kind: Any) -> list[Any]:
         if kind not in self._by_kind:
@@ -132,8 +139,15 @@ class Setting:
 
     @cached_property
     def fingerprints(self) -> dict[Level, Fingerprints]:
-        point = _roomy_point(self.scope, _HORIZONS, _GROUP_SIZES, {1, 2})
-        return {level: Fingerprints(level, point, self.scope.infinite) for level in Level}
+        return {level: Fingerprints(level, self._point, self.scope.infinite) for level in Level}
+
+    @cached_property
+    def meeting_fingerprints(self) -> Fingerprints:
+        return MeetingFingerprints(Level.TERMS, self._point, self.scope.infinite)
+
+    @cached_property
+    def _point(self) -> dict[str, int]:
+        return _roomy_point(self.scope, _HORIZONS, _GROUP_SIZES, {1, 2})
 
     @cached_property
     def second_fingerprints(self) -> Fingerprints:

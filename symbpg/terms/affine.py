@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from symbpg.terms import build
@@ -77,6 +78,7 @@ class Affine(NamedTuple):
 Constraints = tuple[Affine, ...]
 
 
+@lru_cache(maxsize=4096)
 def is_index(term: Term) -> bool:
     match term:
         case Number(value):
@@ -116,7 +118,8 @@ def _combine(operation: Term, left: Affine, right: Affine) -> list[tuple[Constra
     return [((), left + right)]
 
 
-def relation_cases(relation: Indicator) -> list[Constraints]:
+@lru_cache(maxsize=4096)
+def relation_cases(relation: Indicator) -> tuple[Constraints, ...]:
     """A relation between index terms, as disjoint alternatives."""
     alternatives: list[Constraints] = []
     for constraints, gap in cases(Add((relation.right, Mul((build.number(-1), relation.left))))):
@@ -127,7 +130,7 @@ def relation_cases(relation: Indicator) -> list[Constraints]:
             "!=": [(gap - 1,), (-gap - 1,)],
         }
         alternatives += [constraints + way for way in ways[relation.comparison]]
-    return alternatives
+    return tuple(alternatives)
 
 
 def index_value(term: Term, values: Mapping[str, int]) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 
 from symbpg.terms.nodes import (
     DIRECTION,
@@ -27,6 +28,7 @@ from symbpg.terms.nodes import (
 )
 
 
+@lru_cache(maxsize=1024)
 def number(value: int | Fraction) -> Number:
     return Number(Fraction(value))
 

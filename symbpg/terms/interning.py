@@ -5,6 +5,7 @@ cached, such as its free variables, every copy has.
 """
 
 import dataclasses
+from collections import deque
 from collections.abc import Callable
 from threading import RLock
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
@@ -14,6 +15,8 @@ SomeClass = TypeVar("SomeClass", bound="type[Interned]")
 Value = TypeVar("Value")
 
 _ALIVE: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+_RECENT: deque[object] = deque(maxlen=20_000)
+"""Keeps the newest alive, since most are made again soon after they are dropped."""
 _LOCK = RLock()
 
 
@@ -33,6 +36,7 @@ class Interned:
             made.__dict__.update(zip(cls._names, fields, strict=True), fields=fields)
             with _LOCK:
                 found = _ALIVE.setdefault(key, made)
+            _RECENT.append(found)
         return found  # type: ignore[no-any-return]
 
     @classmethod

@@ -20,6 +20,11 @@ MOST_ROWS = 2000
 
 
 def is_empty(constraints: Iterable[Affine]) -> bool:
+    return _is_empty(frozenset(constraints))
+
+
+@lru_cache(maxsize=16384)
+def _is_empty(constraints: frozenset[Affine]) -> bool:
     rows: Rows = {}
     for constraint in constraints:
         if _contradicts(rows, constraint.coefficients, constraint.constant):
@@ -81,7 +86,7 @@ def _is_impossible(relations: frozenset[Indicator]) -> bool:
     return _all_empty(settled, [ways for ways in alternatives if len(ways) > 1])
 
 
-def _all_empty(constraints: Constraints, choices: list[list[Constraints]]) -> bool:
+def _all_empty(constraints: Constraints, choices: list[tuple[Constraints, ...]]) -> bool:
     if is_empty(constraints):
         return True
     return bool(choices) and all(_all_empty(constraints + way, choices[1:]) for way in choices[0])

@@ -1,7 +1,7 @@
 """A guess at how many moves lie between two lines, from the kinds of part that only one of them has."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -39,5 +39,14 @@ def _own(e: Any) -> list[object]:
     return [e] if e.is_Symbol and type(e) is sympy.Symbol and not e.is_integer else []
 
 
-def distance(left: Any, right: Any) -> float:
-    return len(features(left) ^ features(right)) + abs(size(left) - size(right)) / PARTS_PER_MOVE
+class Outline(NamedTuple):
+    features: Features
+    size: int
+
+
+def outline(line: Any) -> Outline:
+    return Outline(features(line), size(line))
+
+
+def distance(left: Outline, right: Outline) -> float:
+    return len(left.features ^ right.features) + abs(left.size - right.size) / PARTS_PER_MOVE

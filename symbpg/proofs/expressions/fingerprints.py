@@ -139,6 +139,9 @@ class Fingerprints:
     def _operator(self, e: Any) -> Formula | None:
         if self._level is Level.TERMS and (formula := self._on_indices(e)):
             return formula
+        if isinstance(e, sympy.Abs):
+            inside = self._formula(e.args[0])
+            return lambda point: _arbitrary(8, abs(inside(point)))
         if isinstance(e, Binder):
             return self._sum(e) if isinstance(e, Sum) and self._level >= Level.LINEAR else self._closed_binder(e)
         if self._level < Level.LINEAR:
@@ -241,6 +244,16 @@ def _law(mean: Moment) -> list[Any]:
 
 def _power(base: float, exponent: float) -> float:
     return math.pow(base if exponent % 1 == 0 else abs(base), exponent)
+
+
+class MeetingFingerprints(Fingerprints):
+    """Lets lines meet that differ by a factor inside an absolute value, as |X/(1 - γ)| and |X|/(1 - γ) do."""
+
+    def _operator(self, e: Any) -> Formula | None:
+        if not isinstance(e, sympy.Abs):
+            return super()._operator(e)
+        inside = self._formula(e.args[0])
+        return lambda point: math.e * abs(inside(point))
 
 
 class PiecewiseFingerprints(Fingerprints):

@@ -183,6 +183,7 @@ class Knowledge(NamedTuple):
         )
 
 
+@lru_cache(maxsize=4096)
 def knowledge(mean: Moment, ranges: Ranges) -> Knowledge | None:
     if mean.over:
         span = redrawn(mean, ranges)

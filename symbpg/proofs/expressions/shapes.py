@@ -90,11 +90,20 @@ def rebuilt(e: Any, args: Sequence[Any]) -> Any:
     if isinstance(e, sympy.Min | sympy.Max) and len(set(args)) > 1 and any(map(reads, args)):
         # SymPy would spend long on comparing them, and learn nothing.
         return e.func(*args, evaluate=False)
+    if isinstance(e, sympy.Abs):
+        return _absolute(args[0])
     if isinstance(e, terminal) and isinstance(args[0], StateAt):
         return done(*args[0].args)
     if isinstance(e, Product) and args[0] is ONE:
         return ONE
     return times(*args) if e.is_Mul else e.func(*args)
+
+
+def _absolute(e: Any) -> Any:
+    """With its plainly positive factors outside. SymPy's own `Abs` would spend long on choosing the sign of a sum."""
+    coefficient, rest = e.as_coeff_Mul()
+    outside, inside = sorted_by(lambda factor: not factor.is_Add and factor.is_nonnegative, rest)
+    return abs(coefficient) * outside * (ONE if inside == 1 else sympy.Abs(inside, evaluate=False))
 
 
 def unsimplified(e: Any, args: Sequence[Any]) -> Any:
@@ -118,6 +127,7 @@ def times(*factors: Any) -> Any:
     return sympy.Mul(*(base ** sum(power for own, power in powers if own == base) for base in dict.fromkeys(bases)))
 
 
+@lru_cache(maxsize=16384)
 def factors_of(e: Any) -> tuple[Any, ...]:
     """A square counts as two factors."""
     found = sympy.Mul.make_args(e)

@@ -19,7 +19,7 @@ from symbpg.proofs.moves import (  # noqa: F401
 )
 from symbpg.proofs.moves.move import FINDERS, Finder, Move, Substep
 
-__all__ = ["Move", "Substep", "finders_for"]
+__all__ = ["Finder", "Move", "Substep", "finders_for"]
 
 _BY_KIND: dict[type, tuple[Finder, ...]] = {}
 

@@ -4,7 +4,6 @@ In E[Σ_t ψ_t (G_t - b(s_t))], everything that multiplies ψ_t in the second te
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy
@@ -63,7 +62,7 @@ def _vanishing(e: Any, others: tuple[Any, ...], site: Site) -> list[Centred] | N
     """For each term of e × others, the factor that makes its mean 0. None if a term has no such factor."""
     if centred := as_centred(e, site):
         # Were a_t known, or read by another factor, E[ψ_t r_t] would vanish too.
-        is_fresh = replace(site, beside=others).is_after(Stage(centred.time)) and site.draws(e)
+        is_fresh = site._replace(beside=others).is_after(Stage(centred.time)) and site.draws(e)
         return [centred._replace(others=others)] if is_fresh else None
     if e.is_Add:
         found = [_vanishing(term, others, site) for term in e.args]
@@ -74,7 +73,7 @@ def _vanishing(e: Any, others: tuple[Any, ...], site: Site) -> list[Centred] | N
     if isinstance(e, Sum):
         e = renamed(e, site.taken)
         ranges = site.ranges.within(e.variable, *e.limits) if e.limits[1:] else site.ranges
-        return _vanishing(e.body, others, replace(site, ranges=ranges, taken=site.taken | {e.variable.name}))
+        return _vanishing(e.body, others, site._replace(ranges=ranges, taken=site.taken | {e.variable.name}))
     return _any_vanishing(multiplied(e), others, site) if e.is_Mul or isinstance(e, dot) else None
 
 
@@ -96,7 +95,7 @@ def _reweighed(factors: tuple[Any, ...], site: Site) -> list[Centred] | None:
             centred = as_centred(factor, site, ratios.target)
             beside = (*known, *(other.written for other in others))
             is_its_ratio = centred is not None and ratios.first == ratios.last == centred.time
-            if centred and is_its_ratio and replace(site, beside=beside).is_after(Stage(centred.time)):
+            if centred and is_its_ratio and site._replace(beside=beside).is_after(Stage(centred.time)):
                 return [centred._replace(factor=ratios.written * factor, others=beside)]
     return None
 

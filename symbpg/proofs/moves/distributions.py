@@ -178,7 +178,7 @@ def visits_gathered(site: Site) -> Iterator[Move]:
 @at_sites(p0)
 def start_as_a_mean(site: Site) -> Iterator[Move]:
     (state,) = site.part.args
-    if not reads(state) and state not in {total.variable for total in site.sums}:
+    if not reads(state) and state not in site.summed:
         mean = site.conditional(indicator(Eq(s[0], state)), (), pi)
         yield Move(mean, "definition", ("definition of ", site.part), 2)
 

@@ -81,4 +81,4 @@ def _is_summed_against(logarithm: Any, site: Site) -> bool:
     if not isinstance(logarithm, log) or not isinstance(chance := logarithm.args[0], PolicyAt):
         return False
     beside = [factor for other in site.beside for factor in factors_of(other) if chance.args[1] in free(factor)]
-    return beside == [chance] and any(total.variable == chance.args[1] for total in site.sums)
+    return beside == [chance] and chance.args[1] in site.summed

@@ -6,10 +6,9 @@ is linear in it, so a move may replace it by anything that has the same mean aga
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -37,8 +36,7 @@ Path = tuple[int, ...]
 _OPEN = (sympy.Add, sympy.Mul, sympy.Pow, sympy.Function, sympy.Min, sympy.Max, dot)
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     part: Any
     setting: Setting
     ranges: Ranges
@@ -50,14 +48,21 @@ class Site:
     beside: tuple[Any, ...] = ()
     """What multiplies it, up to that mean or to the nearest function."""
     paths_beside: tuple[Path, ...] = ()
-    sums: tuple[Sum, ...] = ()
-    """The sums on the way there, the outermost first."""
+    summed: tuple[Any, ...] = ()
+    """The variables of the sums on the way there."""
     acting: Any = pi
     in_gradient: bool = False
     is_term: bool = True
     """Whether it is a whole term, and not a factor of one."""
 
-    @cached_property
+    @property
+    def surroundings(self) -> Hashable:
+        """All that a move may depend on. Lines that differ in one place have the same moves in most others."""
+        law = None if self.mean is None else (self.held, self.mean.over)
+        flags = self.in_gradient, self.is_term, not self.path
+        return self.part, self.ranges, self.taken, law, self.beside, self.summed, self.acting, flags
+
+    @property
     def held(self) -> Knowledge | None:
         return None if self.mean is None else knowledge(self.mean, self.ranges)
 
@@ -85,10 +90,10 @@ class Site:
 
     def _child(self, position: int, **changes: Any) -> Site:
         is_term = self.part.is_Add or isinstance(self.part, Moment)
-        return replace(self, part=self.part.args[position], path=(*self.path, position), is_term=is_term, **changes)
+        return self._replace(part=self.part.args[position], path=(*self.path, position), is_term=is_term, **changes)
 
     def _behind_a_function(self, position: int, **changes: Any) -> Site:
-        return self._child(position, **{"mean": None, "beside": (), "paths_beside": (), "sums": (), **changes})
+        return self._child(position, **{"mean": None, "beside": (), "paths_beside": (), "summed": (), **changes})
 
     def children(self) -> list[Site]:
         e = self.part
@@ -109,7 +114,11 @@ class Site:
             ranges = self.ranges.within(e.variable, *e.limits) if e.limits[1:] else self.ranges
             scope = {"ranges": ranges, "taken": self.taken | {e.variable.name}}
             is_linear = isinstance(e, Sum)
-            return [self._child(0, sums=(*self.sums, e), **scope) if is_linear else self._behind_a_function(0, **scope)]
+            return [
+                self._child(0, summed=(*self.summed, e.variable), **scope)
+                if is_linear
+                else self._behind_a_function(0, **scope)
+            ]
         if isinstance(e, Moment):
             mean = e if isinstance(e, E) else None
             positions = [position for position, operand in enumerate(e.operands) if isinstance(operand, sympy.Expr)]
@@ -143,13 +152,14 @@ def whole(line: Any, setting: Setting) -> Site:
     return Site(unshadowed(line, setting.taken), setting, setting.ranges, setting.taken)
 
 
+@lru_cache(maxsize=4096)
 def unshadowed(e: Any, taken: frozenset[str]) -> Any:
     """No sum may reuse a name in scope, or what is known of the one variable would be said of the other."""
     if isinstance(e, Binder):
         e = renamed(e, taken)
         taken |= {e.variable.name}
     args = [unshadowed(arg, taken) for arg in e.args]
-    return e if all(map(lambda new, old: new is old, args, e.args)) else e.func(*args)
+    return e if tuple(args) == e.args else e.func(*args)
 
 
 def replaced(e: Any, changes: Mapping[Path, Any]) -> Any:
@@ -166,9 +176,9 @@ def inside_a_sum(site: Site) -> Iterator[Site]:
             total = renamed(factor, site.taken)
             apart = [unshadowed(other, site.taken | {total.variable.name}) for other in others]
             body = dot(total.body, *apart) if isinstance(site.part, dot) else times(total.body, *apart)
-            yield replace(site, part=Sum(body, total.args[1]), path=())
+            yield site._replace(part=Sum(body, total.args[1]), path=())
 
 
 def sums_inside(site: Site) -> Iterator[Site]:
     """The sums and returns below it in which its mean is linear."""
-    return (part for part in site.walk() if part.path and part.mean is site.mean and isinstance(part.part, Sum | G))
+    return (part for part in site.walk() if part.path and part.mean == site.mean and isinstance(part.part, Sum | G))

@@ -218,10 +218,10 @@ def balance(site: Site) -> Iterator[Move]:
         # With another weight on x or u, as in Σ d(x) f(x) Σ π Σ P F, the next state is not stationary.
         if law is None or set(weights) != {stationary(state, under=law.under), law.under(action, state)} or weights[2:]:
             continue
-        if not {state, action} <= {total.variable for total in site.sums}:
+        if not {state, action} <= set(site.summed):
             continue
         words = ("a step leaves ", law, " as it is")
-        if e == step and later not in {total.variable for total in site.sums}:
+        if e == step and later not in site.summed:
             yield Move(stationary(later, under=law.under), "stationarity", words)
         rest = without(e.body, step) if isinstance(e, Sum) and e.variable == later else None
         if rest is not None and not free(rest) & {state, action}:

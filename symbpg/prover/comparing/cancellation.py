@@ -9,21 +9,25 @@ where 1 ≤ ¶0 ≤ T. These regions are cut into cells, and in each cell the co
 from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
+from typing import NamedTuple
 
 from symbpg.errors import UnsupportedError
 from symbpg.prover.comparing.convergence import converges
 from symbpg.prover.comparing.factorials import cancels
 from symbpg.prover.comparing.shapes import Parameters, shape_of
 from symbpg.prover.comparing.summation import closed_form
-from symbpg.prover.forms.atoms import FactorialAtom, Factors, IndexAtom
+from symbpg.prover.forms.atoms import Exponent, FactorialAtom, Factors, IndexAtom
 from symbpg.prover.forms.context import Context
-from symbpg.prover.forms.monomials import Monomial, Polynomial, Region, of_scalar
+from symbpg.prover.forms.items import Atom
+from symbpg.prover.forms.monomials import Base, Monomial, Polynomial, Region, of_scalar
 from symbpg.terms.affine import Affine
 
 Like = list[tuple[Monomial, list[Parameters]]]
 
 WIDEST_THIN_CELL = 6
 PARAMETER = "¶"
+SUMMED = "§"
+"""No other index starts with it."""
 
 
 def leftovers(polynomial: Polynomial, context: Context) -> Polynomial:
@@ -61,11 +65,49 @@ def with_divisors_as_factors(monomial: Monomial) -> Monomial:
 def _cancel(like: Like, context: Context) -> bool:
     if len(like) == 1 and not any(isinstance(base, Affine) for base in like[0][0].scalars):
         return False
+    totals: dict[_Weight, Fraction] = defaultdict(Fraction)
+    for monomial, readings in like:
+        plain = with_divisors_as_factors(monomial)
+        for reading in readings:
+            totals[_weight(plain, reading)] += plain.coefficient / len(readings)
+    left = {weight: total for weight, total in totals.items() if total}
+    # Many shapes have the same weights, as when both sides of a step share a visitation.
+    question, known = (context.region, frozenset(left.items())), context.session.cancellations
+    if left and question not in known:
+        known[question] = _sum_to_zero(left, context)
+    return not left or known[question]
+
+
+class _Weight(NamedTuple):
+    """All that a monomial's coefficient depends on, with its summed indices named by their order."""
+
+    parameters: Parameters
+    scalars: frozenset[tuple[Base, Affine]]
+    factorials: frozenset[tuple[Atom, Exponent]]
+    sums: tuple[str, ...]
+    region: Region
+
+
+def _weight(monomial: Monomial, parameters: Parameters) -> _Weight:
+    read = (name for parameter in parameters for name, _ in parameter.coefficients if name in monomial.sums)
+    names = {old: f"{SUMMED}{place}" for place, old in enumerate(dict.fromkeys([*read, *monomial.sums]))}
+    factorials: Factors = {atom: n for atom, n in monomial.factors.items() if isinstance(atom, FactorialAtom)}
+    bare = monomial._replace(factors=factorials)
+    if names:
+        values = {old: Affine.of(new) for old, new in names.items()}
+        bare, parameters = bare.reindexed(values), tuple([parameter.substitute(values) for parameter in parameters])
+    scalars, factors = frozenset(bare.scalars.items()), frozenset(bare.factors.items())
+    return _Weight(parameters, scalars, factors, tuple([names[index] for index in monomial.sums]), bare.region)
+
+
+def _sum_to_zero(weights: dict[_Weight, Fraction], context: Context) -> bool:
     by_region: dict[Region, Polynomial] = defaultdict(list)
     try:
-        for monomial, readings in like:
-            share = with_divisors_as_factors(monomial).scaled(Fraction(1, len(readings)))
-            for piece in (piece for reading in readings for piece in coefficient(share, reading, context)):
+        for weight, total in weights.items():
+            monomial = Monomial(
+                total, dict(weight.scalars), dict(weight.factorials), frozenset(), weight.sums, weight.region
+            )
+            for piece in coefficient(monomial, weight.parameters, context):
                 by_region[piece.region].append(piece._replace(region=frozenset()))
         regions = [region for region, pieces in by_region.items() if not cancels(pieces)]
         return all(

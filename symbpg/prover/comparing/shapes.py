@@ -5,6 +5,7 @@ and (k, k). This is canonical labelling of a graph: the factors are listed greed
 """
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 from symbpg.prover.forms.atoms import Exponent, FactorialAtom, IndexAtom
@@ -54,6 +55,17 @@ def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hasha
     if isinstance(atom, IndexAtom) and exponent % 1 and atom.index_names.isdisjoint(monomial.sums):
         # With parameters, √N·√(N - 1)·√k·√(N - k) could be read in 24 ways.
         return [_Vertex(codes.setdefault((atom, exponent), len(codes)), (), ())]
+    pattern, variables, parameters = _outline(atom, monomial.variables.intersection(atom.leaves))
+    copies = 1
+    if parameters and exponent in range(2, MOST_COPIES + 1):
+        # r[k]·r[j] must have the shape of r[t]², which it equals where k = j = t.
+        copies, exponent = int(exponent), 1
+    return [_Vertex(codes.setdefault((pattern, exponent), len(codes)), variables, parameters)] * copies
+
+
+@lru_cache(maxsize=4096)
+def _outline(atom: Atom, bound: frozenset[Variable]) -> tuple[Hashable, tuple[Variable, ...], Parameters]:
+    """The atom without its bound variables and its index expressions, and then those two."""
     variables: dict[Variable, int] = {}
     parameters: list[Affine] = []
 
@@ -61,17 +73,13 @@ def _nodes(atom: Atom, exponent: Exponent, monomial: Monomial, codes: dict[Hasha
         if isinstance(item, Atom):
             return item.head, tuple(map(outline, item.args))
         if isinstance(item, Variable):
-            return (item.sort, variables.setdefault(item, len(variables))) if item in monomial.variables else item
+            return (item.sort, variables.setdefault(item, len(variables))) if item in bound else item
         parameters.extend(times_of(item))
         if isinstance(item, Read | Span):
             return item.path.name, item.path.rollout is None, item.path.prompt is None, getattr(item, "sort", None)
         return None
 
-    pattern, copies = outline(atom), 1
-    if parameters and exponent in range(2, MOST_COPIES + 1):
-        # r[k]·r[j] must have the shape of r[t]², which it equals where k = j = t.
-        copies, exponent = int(exponent), 1
-    return [_Vertex(codes.setdefault((pattern, exponent), len(codes)), tuple(variables), tuple(parameters))] * copies
+    return outline(atom), tuple(variables), tuple(parameters)
 
 
 def _rank(node: _Vertex, seen: tuple[Variable, ...]) -> tuple[bool, int, tuple[int, ...]]:

@@ -121,6 +121,7 @@ class Session:
     """The signs that the claim's conditions leave possible."""
     serial: Iterator[int] = field(default_factory=itertools.count)
     convergence: dict[Hashable, bool] = field(default_factory=dict)
+    cancellations: dict[Hashable, bool] = field(default_factory=dict)
     emptiness: dict[Region, bool] = field(default_factory=dict)
 
     def spend(self, work: int) -> None:

@@ -89,17 +89,25 @@ class Monomial(NamedTuple):
         return self._replace(factors=collect((atom.rewritten(change), n) for atom, n in self.factors.items()))
 
     def replaced(self, replacements: Mapping[Any, Item]) -> Monomial:
-        return self.rewritten(lambda leaf: replacements.get(leaf, leaf))
+        def changed(atom: Atom) -> Atom:
+            is_kept = replacements.keys().isdisjoint(atom.leaves)
+            return atom if is_kept else atom.rewritten(lambda leaf: replacements.get(leaf, leaf))
+
+        return self._replace(factors=collect([(changed(atom), n) for atom, n in self.factors.items()]))
 
     def reindexed(self, values: dict[str, Affine]) -> Monomial:
         """Puts index expressions for indices, which are then no longer summed over."""
         sums = tuple(index for index in self.sums if index not in values)
-        bare = Monomial(self.coefficient, {}, self.factors, self.variables, sums)
+        factors = [
+            (atom if atom.index_names.isdisjoint(values) else atom.rewritten(lambda leaf: reindex(leaf, values)), n)
+            for atom, n in self.factors.items()
+        ]
+        changed = Monomial(self.coefficient, {}, collect(factors), self.variables, sums)
         scalars = (
             (base.substitute(values) if isinstance(base, Affine) else base, exponent.substitute(values))
             for base, exponent in self.scalars.items()
         )
-        changed = bare.rewritten(lambda leaf: reindex(leaf, values)) if self.factors else bare
+
         return changed.with_scalars(scalars).within(constraint.substitute(values) for constraint in self.region)
 
     def sealed(self, is_doubtful: Callable[[Atom], bool]) -> Monomial:

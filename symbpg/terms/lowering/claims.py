@@ -1,6 +1,7 @@
 """From a claim in the notation to a `Statement`: terms, and the one scope that they share."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, get_args
 
 import sympy
@@ -59,9 +60,9 @@ def lower_together(expressions: Sequence[object], where: object, horizon: Any) -
     constants = [symbol for symbol in free if _is_constant(symbol)]
 
     names = frozenset({*variables.RESERVED, n.BATCH_SIZE.name, *(symbol.name for symbol in free)})
-    tabular, has_rollouts = (any(e.has(kind) for e in written) for kind in (variables.Coordinate, rollout))
+    tabular, has_rollouts = (any(_atoms(e, kind) for e in written) for kind in (variables.Coordinate, rollout))
     translator = Translator(infinite, names, read.same_policy, tabular, has_rollouts)
-    terms = [translator.real(side) for side in sides]
+    terms = [translator.side(side) for side in sides]
     assumptions = [*read.assumptions, *map(Assumption, assumed_signs(constants))]
     assumed = [hypotheses.translate(assumption, translator) for assumption in assumptions]
     narrowing = [h.condition for h, _ in assumed if not h.variables and all(map(is_index, h.condition.children))]
@@ -86,6 +87,11 @@ def lower_together(expressions: Sequence[object], where: object, horizon: Any) -
     return terms, scope
 
 
+@lru_cache(maxsize=1024)
+def _atoms(expression: Any, kind: type) -> frozenset[Any]:
+    return frozenset(expression.atoms(kind))
+
+
 def _is_constant(symbol: sympy.Symbol) -> bool:
     is_standing = symbol.name in variables.RESERVED or symbol == variables.M
     is_variable = isinstance(symbol, variables.IndexSymbol | variables.StateSymbol | variables.ActionSymbol)
@@ -108,13 +114,13 @@ def _free_symbols(sides: Sequence[Any], assumptions: Sequence[Assumption]) -> li
     in_sides = set().union(*(side.free_symbols for side in sides))
     free = in_sides.union(*(assumption.free_symbols for assumption in assumptions))
     relations = [assumption.relation for assumption in assumptions]
-    written = set(variables.RESERVED.values()).union(*(e.atoms(sympy.Symbol) for e in (*sides, *relations)))
+    written = set(variables.RESERVED.values()).union(*(_atoms(e, sympy.Symbol) for e in (*sides, *relations)))
     for symbol in free:
         if any(other.name == symbol.name and other != symbol for other in written):
             raise NotationError(
                 f"two different symbols are named {symbol.name}: use the one from symbpg.notation, or rename yours"
             )
-    bound = {binder.variable for side in sides for binder in side.atoms(Binder)}
+    bound = {binder.variable for side in sides for binder in _atoms(side, Binder)}
     if summed := sorted((symbol for symbol in (free - in_sides) & bound if symbol.is_integer), key=str):
         raise NotationError(f"{summed[0]} is summed over, so where= cannot narrow it: change the sum's limits")
     return sorted(free, key=str)

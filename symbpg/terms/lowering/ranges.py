@@ -4,6 +4,7 @@ With a free t, r[t + 1] narrows the claim to t ≤ T - 2. In Sum(r[t + 1], (t, 0
 nothing to narrow, and the claim is refused.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -82,10 +83,11 @@ def _unmet(region: list[Indicator], bounds: tuple[Indicator, ...]) -> list[Indic
 
 
 def _mend(region: list[Indicator], use: IndexUse) -> str:
-    for least in range(2, _LONGEST_SUGGESTED_HORIZON):
-        longer = [*region, Indicator(number(least), "<=", HORIZON)]
-        if is_impossible(longer):
-            break
-        if not _unmet([*longer, *use.enclosing], use.bounds):
-            return f"Change the limits, or add where=T >= {least}"
+    def longer(least: int) -> list[Indicator]:
+        return [*region, Indicator(number(least), "<=", HORIZON)]
+
+    horizons = range(_LONGEST_SUGGESTED_HORIZON)
+    least = bisect_left(horizons, True, lo=2, key=lambda low: not _unmet([*longer(low), *use.enclosing], use.bounds))
+    if least in horizons and not is_impossible(longer(least)):
+        return f"Change the limits, or add where=T >= {least}"
     return "Change the limits (Min and Max may help), or narrow the free indices with where="

@@ -1,6 +1,7 @@
 """Sends each kind of expression to its translation."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -17,7 +18,7 @@ from symbpg.terms.lowering.binders import binder
 from symbpg.terms.lowering.environment import Environment, free_symbol
 from symbpg.terms.lowering.means import moment
 from symbpg.terms.lowering.quantities import QUANTITIES, quantity
-from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, Extent, before_horizon, up_to_horizon
+from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, Extent, IndexUse, before_horizon, up_to_horizon
 from symbpg.terms.lowering.vectors import (
     application,
     as_derivative,
@@ -41,7 +42,21 @@ _ARITHMETIC = (
 _STATE = n.Sort.STATE
 
 
+@lru_cache(maxsize=256)
+def _side(e: Any, *environment: Any) -> tuple[n.Term, tuple[IndexUse, ...]]:
+    infinite, free_names, same_policy, tabular, has_rollouts = environment
+    translator = Translator(infinite, free_names, dict(same_policy), tabular, has_rollouts)
+    return translator.real(e), tuple(translator.uses)
+
+
 class Translator(Environment):
+    def side(self, e: Any) -> n.Term:
+        """A whole side of a claim. It is remembered, since each step of a proof is lowered beside the same lines."""
+        same_policy = frozenset(self.same_policy.items())
+        term, uses = _side(e, self.infinite, self.free_names, same_policy, self.tabular, self.has_rollouts)
+        self.uses += uses
+        return term
+
     def term(self, e: Any) -> n.Term:
         kind = type(e)
         if isinstance(e, sympy.Symbol):
