@@ -6,7 +6,7 @@ from typing import get_args
 from symbpg.checking.lemmas import sources, with_lemmas
 from symbpg.checking.question import Method, Question
 from symbpg.checking.verdict import Verdict
-from symbpg.errors import ModelError, SymbpgError
+from symbpg.errors import ModelError, NotationError, SymbpgError
 from symbpg.models import MDP
 from symbpg.notation.base import as_basic
 from symbpg.terms.lowering import where_items
@@ -15,7 +15,7 @@ from symbpg.terms.statement import Relation
 
 def check(
     lhs: object,
-    rhs: object,
+    rhs: object = None,
     *,
     where: object = (),
     on: MDP | None = None,
@@ -29,6 +29,8 @@ def check(
     `where` holds its hypotheses, `using` lists `Claim`s and `Derivation`s as lemmas, `method` ("rules" or "summation")
     forces one engine, and `budget` multiplies the work that may be spent before the answer is "undecided".
     """
+    if rhs is None:
+        raise NotationError('check takes two sides: write check(lhs, rhs) or check(lhs, rhs, relation="<=")')
     if method not in (None, *get_args(Method)):
         raise SymbpgError(f'method must be "rules" or "summation", not {method!r}')
     return Verdict(with_lemmas(ask(lhs, rhs, relation, where, on, budget), sources(using)), method)

@@ -41,7 +41,7 @@ def between_ends(title: str, links: Sequence[Question]) -> Question | str:
         return links[0].but(remarks=())
     lemmas = tuple(dict.fromkeys(lemma for link in links for lemma in link.lemmas))
     ends = links[0].but(rhs=links[-1].rhs, relation=next(iter(relations), "=="), lemmas=lemmas, remarks=())
-    # c = reward(1, 0) = 0 says nothing of a model with one state.
+    # A chain through reward(1, 0) is about models that have a state 1, and its ends may be about all models.
     if not all(ends.statement.has_labels_of(link.statement) for link in links):
         return ends if is_proved(ends) else "a line between its ends names a state or action that they do not"
     # c = c·x/x = ... says nothing at x = 0, where the ends may have a value.

@@ -47,6 +47,9 @@ class Notation(Printable, sympy.Expr):
             raise NotationError(f"write {cls.spelling}({', '.join(cls.parameters)})")
         return cls.of(*(as_basic(arg, cls.spelling) for arg in args))
 
+    def __class_getitem__(cls, item: object) -> Any:
+        raise NotationError(f"{cls.spelling} takes round brackets: write {cls.spelling}({', '.join(cls.parameters)})")
+
     @classmethod
     def of(cls, *args: sympy.Basic) -> Any:
         return _shared(cls, args)  # type: ignore[arg-type]
@@ -81,7 +84,8 @@ def as_basic(value: object, place: str) -> Any:
     try:
         return sympy.sympify(value, strict=True)
     except sympy.SympifyError:
-        raise NotationError(f"{place} needs an expression of the notation, not {value!r}") from None
+        advice = getattr(value, "advice", "")
+        raise NotationError(f"{place} needs an expression of the notation, not {value!r}{advice}") from None
 
 
 def as_tuple(value: object, place: str) -> tuple[Any, ...]:

@@ -76,6 +76,12 @@ class Series:
     def __call__(self, *arguments: object) -> Any:
         raise NotationError(f"{self._letter} takes its time in square brackets: write {self._letter}[t]")
 
+    @property
+    def advice(self) -> str:
+        """For whoever writes it without its time."""
+        variable = {"s": ", or the variable x for any state", "a": ", or the variable u for any action"}
+        return f": write {self._letter}[t]{variable.get(self._letter, '')}"
+
     def __repr__(self) -> str:
         return self._letter
 

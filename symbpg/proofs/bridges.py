@@ -1,4 +1,8 @@
-"""The step between two lines that have the same terms."""
+"""The step between two lines that have the same terms.
+
+(r + c)² and r² + 2cr + c² agree with sums and means taken as unknowns, so the step is `algebra`. E[r + c] and E[r] + c
+agree once means are linear, so it is `linearity`. Sums that agree only when written out give `reindexing`.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""From the way that the search found to the steps that are shown."""
+"""From the way that the search found to the steps that are shown.
+
+The search may reach E[ψ_t·G_t] from E[ψ_t·Q(s_t, a_t)] in one move. A short proof spells that out as a definition and
+the tower rule. A long one keeps it on one line, and one of more than 12 steps gives a stretch to a lemma.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

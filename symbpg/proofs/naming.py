@@ -1,4 +1,7 @@
-"""Names for the parts that recur in a proof, such as ψ_t for a score and S for their sum."""
+"""Names for the parts that recur in a proof.
+
+If ∇log π(a_t|s_t) and ∇log π(a_k|s_k) stand three times in all, they are one family, and are written ψ_t and ψ_k.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

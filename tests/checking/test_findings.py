@@ -119,3 +119,8 @@ def test_no_edit_is_offered_that_only_empties_a_sum():
 def test_a_sum_that_lacks_one_term_is_off_by_that_term():
     verdict = check(Sum(r[k], (k, t, T - 1)), Sum(r[j], (j, t + 1, T - 1)))
     assert "The right side minus the left is -r_t." in map(str, verdict.findings)
+
+
+def test_a_forgotten_mean_is_found():
+    verdict = check(grad(J), Sum(gamma**t * score(t) * G(t), (t, 0, T - 1)))
+    assert "It is proved with E around the right side." in map(str, verdict.findings)

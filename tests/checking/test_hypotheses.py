@@ -7,6 +7,8 @@ from symbpg.errors import NotationError, RangeError
 from symbpg.models import bandit
 from symbpg.notation import *
 from symbpg.notation.printing import plain
+from symbpg.prover import prove
+from symbpg.terms.lowering import lower_claim
 
 b, f = Function("b"), Function("f")
 c = Symbol("c")
@@ -117,3 +119,15 @@ def test_a_chain_through_a_named_state_says_nothing_of_models_without_it():
     verdict = check(value, 0, where=where, using=[chain])
     assert verdict.status != "proved"
     assert "names a state or action" in str(verdict)
+
+
+def test_a_bound_on_a_multiple_of_a_constant_gives_its_sign():
+    c = Symbol("c")
+    proved = [bool(prove(lower_claim(Abs(c), c, bound))) for bound in (2 * c >= 1, 2 * c >= -1, 2 * c <= 1)]
+    assert proved == [True, False, False]
+
+
+def test_a_condition_on_a_group_s_count_is_used():
+    passes = Sum(rollout(k, G(0)), (k, 0, N - 1))
+    statuses = [check(rollout(i, G(0)), 1, where=(binary(G(0)), Eq(passes, count))).status for count in (N, N - 1)]
+    assert statuses == ["proved", "refuted"]

@@ -6,7 +6,7 @@ import random
 import pytest
 import sympy
 
-from symbpg import SymbpgError
+from symbpg import SymbpgError, check
 from symbpg.notation import *
 
 
@@ -60,3 +60,16 @@ def test_nested_minima_keep_their_value_when_sympy_rewrites_them():
         for numbers in itertools.permutations([-1, Rational(1, 2), 2]):
             values = dict(zip(leaves, map(sympy.sympify, numbers), strict=False))
             assert expression.xreplace(values) == value(values)
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda: G[0], r"write G\(time\)"),
+        (lambda: pi(a, s), r"a\[t\], or the variable u"),
+        (lambda: check(J <= 1), "relation="),
+    ],
+)
+def test_a_newcomer_s_slip_is_told_what_to_write(slip, advice):
+    with pytest.raises(SymbpgError, match=advice):
+        slip()

@@ -1,4 +1,7 @@
-"""The instances of one model that meet a claim's hypotheses, and so can refute it or show that it is not empty."""
+"""The instances of one model that meet a claim's hypotheses, and so can refute it or show that it is not empty.
+
+An instance gives numbers to all that the model leaves open: its parameters, its symbols and the claim's functions.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

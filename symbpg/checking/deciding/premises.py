@@ -1,4 +1,7 @@
-"""What must be settled before a claim means anything: that its policies are policies, and its hypotheses can hold."""
+"""What must be settled before a claim means anything: that its policies are policies, and its hypotheses can hold.
+
+The rules sum any policy to 1. For the formula exp(f(u, x)) they would prove Σ_u exp(f(u, x)) = 1, so it is refused.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Hypotheses that the author of a refuted claim may have had in mind."""
+"""Hypotheses that the author of a refuted claim may have had in mind.
+
+where=Eq(v(x), V(x)) speaks of one state, and ForAll(x, Eq(v(x), V(x))) of all.
+"""
 
 from collections.abc import Iterator
 from typing import Any

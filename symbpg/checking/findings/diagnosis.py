@@ -1,4 +1,8 @@
-"""How a refuted claim is wrong. Each finding is a claim of its own, and is reported only once it is checked."""
+"""How a refuted claim is wrong. Each finding is a claim of its own, and is reported only once it is proved.
+
+∇J = E[Σ_t ψ_t·G_t] is refuted. Of the claims one edit away, the one with γ^t in the sum holds on the counterexample. It
+is then proved, and reported.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -121,6 +125,10 @@ class Diagnosis:
 
     def _proposals(self) -> Iterator[tuple[Question, Prose]]:
         question = self.question
+        is_random = {"lhs": question.statement.lhs.is_random, "rhs": question.statement.rhs.is_random}
+        for side, words in (("rhs", "right"), ("lhs", "left")):
+            if is_random[side] and not all(is_random.values()):
+                yield question.but(**{side: E(getattr(question, side))}), (f"with E around the {words} side",)
         for position, relation in enumerate(question.where):
             if isinstance(relation, sympy.LessThan | sympy.GreaterThan):
                 where = (*question.where[:position], relation.strict, *question.where[position + 1 :])

@@ -1,4 +1,7 @@
-"""Guesses c in rhs = c · lhs from exact values. A guess means nothing until it has been proved."""
+"""Guesses c in rhs = c · lhs from exact values. A guess means nothing until it has been proved.
+
+If the ratio of the sides is 1/2, 2/3 and 3/4 on models with N = 2, 3 and 4, rational interpolation gives (N - 1)/N.
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""How much looser a refuted bound has to be."""
+"""How much looser a refuted bound has to be.
+
+If X ≤ 2·Y fails on a model with X = 3 and Y = 1, the constant 2 must be at least 3. The usual constants from there on
+are then tried.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

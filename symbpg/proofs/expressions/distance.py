@@ -1,4 +1,7 @@
-"""A guess at how many moves lie between two lines, from the kinds of part that only one of them has."""
+"""A guess at how many moves lie between two lines, from the kinds of part that only one of them has.
+
+E[ψ_t·Q(s_t, a_t)] has a Q, and E[ψ_t·G_t] has a G. So they are about 2 apart.
+"""
 
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,4 +1,7 @@
-"""Differentiating, with the episode held fixed. The gradient of a mean is in `scores`."""
+"""Differentiating, with the episode held fixed. The gradient of a mean is in `scores`.
+
+∇(sg[G_t]·π(a_t|s_t)/μ(a_t|s_t)) becomes G_t·π(a_t|s_t)/μ(a_t|s_t)·∇log π(a_t|s_t).
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache

@@ -1,4 +1,7 @@
-"""The rules of conditional means: the tower rule, known factors and the Markov property."""
+"""The rules of conditional means: the tower rule, known factors and the Markov property.
+
+E[b(s_t)·E[G_t | h_t]] becomes E[b(s_t)·G_t], since h_t fixes the other factor.
+"""
 
 from collections.abc import Iterator
 from functools import partial

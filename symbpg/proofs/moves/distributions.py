@@ -1,4 +1,8 @@
-"""Sums over states and actions against their probabilities."""
+"""Sums over states and actions against their probabilities.
+
+Σ_u π(u|x)·(Q(x, u) - b(x)) is multiplied out. Its terms are then V(x), by Bellman's equation, and -b(x), as π sums to
+1.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,7 @@
-"""Rollouts are independent given the start, and each is distributed as one episode. So are prompts, as one group."""
+"""Rollouts are independent given the start, and each is distributed as one episode. So are prompts, as one group.
+
+E[S_i·Σ_n R_n] becomes E[S_i·(R_i + (N - 1)·E[R | s_0])]. That reads only rollout i, so it is a mean over one episode.
+"""
 
 from collections.abc import Iterator
 from itertools import product

@@ -1,4 +1,8 @@
-"""Using the claim's hypotheses and the lemmas that it was given."""
+"""Using the claim's hypotheses and the lemmas that it was given.
+
+ForAll(x, Eq(v(x), V(x) + c)) is solved for each of its terms. So v(s_t) may become V(s_t) + c, and V(y) may become
+v(y) - c.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache

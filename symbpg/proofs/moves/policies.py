@@ -1,4 +1,7 @@
-"""Policies that equal π, or that are given by a formula."""
+"""Policies that equal π, or that are given by a formula.
+
+Given μ = π, the ratio π/μ in PPO's loss is 1. So min(ρ, 1 + ε) becomes ρ, even under a gradient.
+"""
 
 from collections.abc import Iterator
 from typing import Any

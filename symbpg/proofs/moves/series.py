@@ -1,4 +1,7 @@
-"""Sums over an index that have a closed form."""
+"""Sums over an index: telescoping, geometric series, and splitting or exchanging sums.
+
+Σ_{t<T} γ^t·(r_t + γ·V(s_{t+1}) - V(s_t)) telescopes to G_0 - V(s_0), as the value at the horizon is 0.
+"""
 
 from collections.abc import Iterator
 from itertools import permutations

@@ -1,4 +1,7 @@
-"""Bellman's equations for values at given states, and the stationary distribution."""
+"""Bellman's equations for values at given states, and the stationary distribution.
+
+V(x) may become Σ_u π(u|x)·Q(x, u), and Q(x, u) may become reward(x, u) + γ·Σ_y P(y|x, u)·V(y).
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -184,7 +184,7 @@ def _on_possible_episodes(rest: Polynomial, conditions: list[n.Indicator], conte
     """X = 0 on every episode that can happen and meets the conditions C, if E[X·1_C·F] = 0 for every function F."""
     narrowed, literally = rest, tuple(known.hypothesis for known in context.session.substitutions)
     for condition in conditions:
-        if condition.is_random or condition.left.sort is not n.Sort.REAL:
+        if condition.is_random or COUNT in condition.free_variables or condition.left.sort is not n.Sort.REAL:
             narrowed = context.multiply(
                 narrowed, expand(condition, context._replace(certain=False, suspended=literally))
             )

@@ -6,6 +6,7 @@ from functools import cached_property
 from symbpg.prover.forms.scalars import as_number, is_scalar
 from symbpg.terms import build, properties
 from symbpg.terms import nodes as n
+from symbpg.terms.substitution import substitute
 
 
 class Constants:
@@ -57,15 +58,23 @@ class Constants:
         return term.map(self._marked) if term.children else term
 
     def _sign_by_bounds(self, scalar: n.Term) -> int:
-        """From one bound: it is a positive multiple of the bound's gap, or exceeds the gap by a number."""
+        """From one bound. Given 2c ≥ 1, c is positive: it is half the bound's gap 2c - 1, and 1/2 more."""
         signs, constants = [-1], {part for part in scalar.walk() if isinstance(part, n.Constant)}
         for gap, comparison in self._gaps:
             if comparison in ("<", "<=") and not constants.isdisjoint(gap.walk()) and as_number(gap) is None:
-                ratio, excess = as_number(build.divide(scalar, gap)), as_number(build.subtract(scalar, gap))
-                if (ratio is not None and ratio > 0) or (excess is not None and excess >= 0):
-                    is_strict = comparison == "<" or (excess is not None and excess > 0)
-                    signs.append(int(is_strict or _is_multiple(scalar, self._unequal)))
+                ratio = as_number(build.divide(_varying_part(scalar), _varying_part(gap)))
+                if ratio is None or ratio <= 0:
+                    continue
+                excess = as_number(build.subtract(scalar, build.mul(build.number(ratio), gap)))
+                if excess is not None and excess >= 0:
+                    signs.append(int(comparison == "<" or excess > 0 or _is_multiple(scalar, self._unequal)))
         return max(signs)
+
+
+def _varying_part(scalar: n.Term) -> n.Term:
+    """Without its value where all constants are 0."""
+    zeros: dict[n.Term, n.Term] = {part: n.ZERO for part in scalar.walk() if isinstance(part, n.Constant)}
+    return build.subtract(scalar, substitute(scalar, zeros))
 
 
 def _is_multiple(scalar: n.Term, others: Iterable[n.Term]) -> bool:
