@@ -28,11 +28,14 @@ prefix:max "∇" => grad
 notation:50 x:51 " ≐ " y:51 => sg x = sg y
 /-- `x` does not depend on θ. -/
 class Const (x : K) : Prop where eq : sg x = x
+/-- `x` may be divided by. -/
+def Nonzero (x : K) : Prop := sg x ≠ 0
 /-- True of the reals. It stands apart as no rational example has it. -/
 class ExpUndoesLog (K : Type) [Smooth K] : Prop where
   (exp_log : ∀ x : K, 0 < x → exp (log x) = x) (log_exp : ∀ x : K, log (exp x) = x)
 
 instance : DecidableLE K := Smooth.decide_le
+instance : DecidableLT K := fun x y => decidable_of_iff _ (LawfulOrderLT.lt_iff x y).symm
 instance : IntCast K := Ring.intCast
 instance : Div K := ⟨fun x y => x * y⁻¹⟩
 instance : HPow K Int K := ⟨fun x n => if 0 ≤ n then x ^ n.toNat else x⁻¹ ^ (-n).toNat⟩

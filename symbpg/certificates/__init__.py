@@ -1,0 +1,1 @@
+"""Claims and their proofs, printed for Lean to check."""
