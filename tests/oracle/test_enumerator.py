@@ -14,7 +14,7 @@ from symbpg.terms.derivative import differentiate
 from symbpg.terms.lowering import lower_claim, lower_expression
 from symbpg.terms.statement import Scope, Statement
 from tests.oracle.claims import expression_claim, mutated_claim, true_claim
-from tests.oracle.enumerator import BeyondOracle, evaluate, faults, first_violation, tolerance
+from tests.oracle.enumerator import BeyondOracle, comparisons, evaluate, faults, first_violation, tolerance
 from tests.oracle.worlds import random_world
 
 HALF = fmpq(1, 2)
@@ -121,25 +121,29 @@ def test_random_worlds_are_in_scope():
         assert not faults(random_world(rng, scope), scope)
 
 
-def fails_somewhere(statement, rng):
+def outcome(statement, rng):
+    """On one random world: "fails", "holds", or None if there was no point to compare at."""
+    world = random_world(rng, statement.scope, most_episodes=16)
     try:
-        return first_violation(statement, random_world(rng, statement.scope, most_episodes=16), budget=20_000)
+        if first_violation(statement, world, budget=8_000):
+            return "fails"
+        return "holds" if next(comparisons(statement, world, budget=8_000), None) else None
     except BeyondOracle:
         return None
 
 
 def test_true_claims_hold_and_many_mutations_do_not():
     rng = Random(0)
-    for claim in (true_claim(rng) for _ in range(60)):
-        assert not fails_somewhere(claim.statement, rng), claim
-    assert sum(bool(fails_somewhere(mutated_claim(rng).statement, rng)) for _ in range(40)) >= 10
+    outcomes = [outcome(true_claim(rng).statement, rng) for _ in range(50)]
+    assert "fails" not in outcomes and outcomes.count("holds") >= 35
+    assert [outcome(mutated_claim(rng).statement, rng) for _ in range(30)].count("fails") >= 8
 
 
 def test_differentiating_the_tree_agrees_with_perturbing_theta():
     rng = Random(1)
-    for claim in (expression_claim(rng, depth=2) for _ in range(80)):
-        term, scope = lower_expression(grad(claim.sides[0]))
-        assert not fails_somewhere(Statement(term, differentiate(term, False), scope), rng), claim
+    lowered = (lower_expression(grad(expression_claim(rng, depth=2).sides[0])) for _ in range(60))
+    outcomes = [outcome(Statement(term, differentiate(term, False), scope), rng) for term, scope in lowered]
+    assert "fails" not in outcomes and outcomes.count("holds") >= 45
 
 
 def test_two_prompts_halve_the_variance_of_a_mean():

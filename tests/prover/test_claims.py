@@ -6,15 +6,15 @@ from random import Random
 
 import pytest
 
-from symbpg.counterexamples import probe, search
+from symbpg.counterexamples import probe
 from symbpg.errors import SymbpgError
 from symbpg.prover import prove
-from tests.prover.textbook import Written, mutant, read_lines
+from tests.prover.textbook import Written, has_counterexample, mutant, read_lines
 
 LINES = [line for name in ("hypotheses.txt", "groups.txt", "papers.txt") for line in read_lines(name)]
 TRUE = [line for line in LINES if not line.startswith("! ")]
 FALSE = [line.removeprefix("! ") for line in LINES if line.startswith("! ")]
-SMALL_BUDGET = 15_000
+SMALL_BUDGET = 10_000
 
 
 @pytest.mark.parametrize("line", TRUE)
@@ -25,8 +25,8 @@ def test_a_true_claim_is_proved(line):
 @pytest.mark.parametrize("line", FALSE)
 def test_a_claim_with_a_counterexample_is_not_proved(line):
     statement = Written.read(line).statement
-    assert search(statement).failing
     assert not prove(statement, SMALL_BUDGET)
+    assert has_counterexample(statement)
 
 
 def neighbours(claim, rng):

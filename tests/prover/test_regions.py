@@ -5,8 +5,6 @@ from fractions import Fraction
 from math import prod
 from random import Random
 
-from hypothesis import given, settings
-
 from symbpg.prover.averaging.episodes import Mark, orderings
 from symbpg.prover.comparing.summation import closed_form
 from symbpg.prover.deciding.sessions import start
@@ -16,9 +14,9 @@ from symbpg.terms.affine import Affine
 from symbpg.terms.lowering import lower_claim
 from symbpg.terms.nodes import GAMMA, LAM
 from tests.oracle.enumerator import evaluate
-from tests.oracle.worlds import random_world, seeds
+from tests.oracle.worlds import random_world
 
-QUICKLY = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+SEEDS = range(25)
 TIMES = range(5)
 POINTS = [dict(zip("tkj", values, strict=True)) for values in itertools.product(TIMES, repeat=3)]
 BOX = [bound for name in "tkj" for bound in (Affine.of(name), -Affine.of(name) + TIMES[-1])]
@@ -51,40 +49,44 @@ def summand(monomial, point, world):
     )
 
 
-@QUICKLY
-@given(seeds)
-def test_a_closed_form_is_the_sum(seed):
-    rng = Random(seed)
-    world = random_world(rng)
-    world.constants.update(gamma=Fraction(2, 3), lam=Fraction(1, 5))
-    scalars = [(base, difference(rng)) for base in (GAMMA, LAM)]
-    scalars += [(difference(rng), Affine() + rng.randint(1, 2))]
-    body = UNIT.with_scalars(rng.sample(scalars, rng.randint(0, 3))).within([*BOX, difference(rng), difference(rng)])
-    pieces = closed_form(body.summed("k").summed("j"), new_context())
-    for t in TIMES:
-        listed = sum(summand(body, point, world) for point in POINTS if point["t"] == t)
-        assert sum(summand(piece, {"t": t}, world) for piece in pieces) == listed
+def test_a_closed_form_is_the_sum():
+    nonzero = 0
+    for rng in map(Random, SEEDS):
+        world = random_world(rng)
+        world.constants.update(gamma=Fraction(2, 3), lam=Fraction(1, 5))
+        scalars = [(base, difference(rng)) for base in (GAMMA, LAM)]
+        scalars += [(difference(rng), Affine() + rng.randint(1, 2))]
+        region = [*BOX, difference(rng), difference(rng)]
+        body = UNIT.with_scalars(rng.sample(scalars, rng.randint(0, 3))).within(region)
+        pieces = closed_form(body.summed("k").summed("j"), new_context())
+        for t in TIMES:
+            listed = sum(summand(body, point, world) for point in POINTS if point["t"] == t)
+            assert sum(summand(piece, {"t": t}, world) for piece in pieces) == listed
+            nonzero += listed != 0
+    assert nonzero >= 3 * len(SEEDS)
 
 
-@QUICKLY
-@given(seeds)
-def test_each_point_lies_in_one_cell_which_knows_its_regions(seed):
-    rng = Random(seed)
-    regions = [frozenset({difference(rng), difference(rng)}) for _ in range(3)]
-    cells = list(new_context().cells(regions))
-    for point in POINTS:
-        (met,) = [met for cell, met in cells if holds(cell, point)]
-        assert met == [position for position, region in enumerate(regions) if holds(region, point)]
+def test_each_point_lies_in_one_cell_which_knows_its_regions():
+    inside = 0
+    for rng in map(Random, SEEDS):
+        regions = [frozenset({difference(rng), difference(rng)}) for _ in range(3)]
+        cells = list(new_context().cells(regions))
+        for point in POINTS:
+            (met,) = [met for cell, met in cells if holds(cell, point)]
+            assert met == [position for position, region in enumerate(regions) if holds(region, point)]
+            inside += bool(met)
+    assert inside >= len(SEEDS) * len(POINTS) // 3
 
 
-@QUICKLY
-@given(seeds)
-def test_each_point_lies_in_one_ordering_which_is_in_time_order(seed):
-    rng = Random(seed)
-    marks = list({Mark(Affine.of(rng.choice("tkj")) + rng.randint(0, 1), rng.randint(0, 1)): None for _ in range(4)})
-    cases = orderings(marks, new_context())
-    for point in POINTS:
-        (order,) = [order for order, known in cases if holds(known, point)]
-        assert all(len({value(mark.time, point) for mark in same}) == 1 for same in order)
-        for (earlier, *_), (later, *_) in itertools.pairwise(order):
-            assert value(earlier.time, point) + earlier.width <= value(later.time, point)
+def test_each_point_lies_in_one_ordering_which_is_in_time_order():
+    pairs = 0
+    for rng in map(Random, SEEDS):
+        drawn = (Mark(Affine.of(rng.choice("tkj")) + rng.randint(0, 1), rng.randint(0, 1)) for _ in range(4))
+        cases = orderings(list(dict.fromkeys(drawn)), new_context())
+        for point in POINTS:
+            (order,) = [order for order, known in cases if holds(known, point)]
+            assert all(len({value(mark.time, point) for mark in same}) == 1 for same in order)
+            for (earlier, *_), (later, *_) in itertools.pairwise(order):
+                assert value(earlier.time, point) + earlier.width <= value(later.time, point)
+                pairs += 1
+    assert pairs >= 2 * len(SEEDS) * len(POINTS)

@@ -1,17 +1,20 @@
-"""Claims as lines of Python, `lhs == rhs where conditions`, and the enumerator's opinion of them."""
+"""Claims as lines of Python, `lhs == rhs where conditions` or `lhs ≤ rhs`, and the enumerator's opinion of them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symbpg import notation
+from symbpg.counterexamples import probe, search
 from symbpg.errors import SymbpgError
+from symbpg.prover import prove
 from symbpg.terms.lowering import lower_claim
-from tests.oracle.enumerator import BeyondOracle, first_violation
+from tests.oracle.enumerator import BeyondOracle, comparisons, first_violation
 from tests.oracle.rewriting import mutate
 from tests.oracle.worlds import random_world
 
 PRELUDE = """
+import sympy
 b, f, v, q, g = (Function(name) for name in "bfvqg")
 n, m = indices("n m")
 l = rollout_indices("l")
@@ -68,6 +71,15 @@ soft_optimal = ForAll(y, Eq(v(y), alpha * log(actions(exp(backup(v, y, u) / alph
 occupied = lambda body, p=pi: states(visitation(x, under=p) * actions(p(u, x) * body))
 mixed = (passes > 0, passes < N)
 pw = Policy("pw", lambda u, x: pi(u, x) * q(x, u) ** 2 / actions(pi(w2, x) * q(x, w2) ** 2, w2))
+Pi, vec2, x3 = sympy.pi, Vector("vec2"), state_variables("x3")
+p, half = Symbol("p"), Rational(1, 2)
+cap, size = Symbol("cap", nonnegative=True), Symbol("size", integer=True)
+first = Policy("first", lambda u, x: indicator(Eq(u, 0)))
+upto = lambda body, high, low=0, index=k: Sum(body, (index, low, high))
+prod_ = lambda body, low, high: Product(body, (j, low, high))
+ever = lambda body, low=0, index=k: Sum(body, (index, low, oo))
+best_of = lambda body, index=l: Maximum(body, (index, 0, N - 1))
+top = lambda body, variable=x: Maximum(body, (variable, States))
 likelihood = lambda p: p0(s[0]) * Product(p(a[t], s[t]) * P(s[t + 1], s[t], a[t]), (t, 0, T - 1))
 """
 
@@ -80,22 +92,32 @@ class Written:
     lhs: str
     rhs: str
     where: str = ""
+    relation: str = "=="
 
     @classmethod
     def read(cls, line):
         claim, _, where = line.partition(" where ")
-        return cls(*claim.split(" == "), where)
+        return cls(*claim.split(" ≤ "), where, "<=") if " ≤ " in claim else cls(*claim.split(" == "), where)
 
     def __str__(self):
-        return f"{self.lhs} == {self.rhs}" + (f" where {self.where}" if self.where else "")
+        return f"{self.lhs} {self.relation} {self.rhs}" + (f" where {self.where}" if self.where else "")
+
+    @property
+    def parts(self):
+        """The sides and the conditions."""
+        return tuple(map(read, (self.lhs, self.rhs, f"[{self.where}]")))
 
     @property
     def statement(self):
-        return lower_claim(*(eval(source, NAMES) for source in (self.lhs, self.rhs, f"[{self.where}]")))
+        return lower_claim(*self.parts, self.relation)
 
 
-def read_lines(name):
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+def read(source):
+    return eval(source, NAMES)
+
+
+def read_lines(name, beside=__file__):
+    lines = Path(beside).with_name(name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if not line.startswith("#")]
 
 
@@ -120,6 +142,28 @@ def violation(statement, rng, worlds):
             if found := first_violation(statement, small_world(rng, statement.scope), budget=10_000):
                 return found
     return None
+
+
+def has_counterexample(statement):
+    """By exact summation."""
+    return bool(probe(statement).failing or search(statement).failing)
+
+
+def points_confirmed(statement, rng, worlds):
+    """Holds the statement to the enumerator on a few small random worlds, and says at how many points."""
+    points = 0
+    for world in (small_world(rng, statement.scope) for _ in range(worlds)):
+        with suppress(BeyondOracle):
+            found = list(comparisons(statement, world, budget=10_000))
+            assert all(lhs == rhs for _, lhs, rhs in found) or not first_violation(statement, world), world
+            points += len(found)
+    return points
+
+
+def tally_of(statements, rng):
+    """How many of them the prover leaves alone, and how many it proves and the enumerator then confirms."""
+    proved = [statement for statement in statements if prove(statement, budget=6_000)]
+    return len(statements) - len(proved), sum(points_confirmed(statement, rng, worlds=2) > 0 for statement in proved)
 
 
 TEXTBOOK = [Written.read(line) for line in read_lines("identities.txt")]

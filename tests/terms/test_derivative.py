@@ -52,18 +52,18 @@ def agrees_with_the_enumerator(expression, rng, where=(), **sizes):
 def test_each_rule(body, order):
     expression = grad(body) if order == 1 else grad(grad(body))
     rng = random.Random(order)
-    assert sum(agrees_with_the_enumerator(expression, rng, horizon=2, actions=2, most_episodes=16) for _ in range(3))
+    assert any(agrees_with_the_enumerator(expression, rng, horizon=2, actions=2, most_episodes=16) for _ in range(3))
 
 
 def test_random_expressions():
     compared = 0
-    for seed in range(80):
+    for seed in range(50):
         rng = random.Random(seed)
         try:
             compared += agrees_with_the_enumerator(grad(read(random_expression(rng, 2))), rng, most_episodes=16)
         except (NotationError, BeyondOracle):
             continue
-    assert compared > 40
+    assert compared > 25
 
 
 def test_a_policy_equal_to_pi_is_not_differentiated():

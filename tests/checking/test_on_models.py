@@ -1,0 +1,54 @@
+"""Exact summation decides claims about one model as the mathematics does."""
+
+from contextlib import suppress
+
+import pytest
+
+from symbpg import MDP, Softmax, SymbpgError, check
+from symbpg.notation import *
+from tests.prover.textbook import NAMES, Written, read_lines
+
+p, half = NAMES["p"], NAMES["half"]
+coin = MDP([[[1], [1]]], [[1, 0]], horizon=1, policy=[[p, 1 - p]])
+MODELS = {
+    "coin": coin,
+    "fair": coin.bind(p=half),
+    "soft": coin.bind(policy=Softmax([[1, 0]])),
+    "long": coin.bind(T=40, gamma=1),
+    "loop": coin.bind(T=oo),
+    "crowd": coin.bind(N=24, M=3),
+    # Action 0 pays 1 and ends the episode.
+    "ending": MDP(
+        [[[0, 1], [1, 0]], [[0, 1], [0, 1]]],
+        [[1, 0], [0, 0]],
+        horizon=oo,
+        terminal=[1],
+        policy=[[p, 1 - p], [half, half]],
+    ),
+    # It pays 1 at every even time.
+    "cycle": MDP([[[0, 1]], [[1, 0]]], [[1], [0]], horizon=oo),
+    "corridor": MDP([[[half, half], [1, 0]], [[0, 1], [half, half]]], [[1, 0], [0, 2]], horizon=3),
+    # Four steps that each pay 0 or 1, with many irrational probabilities.
+    "wide": MDP(
+        [[[Rational(1, 6)] * 6] * 3] * 6,
+        [[1, 0, 1]] * 6,
+        horizon=4,
+        gamma=1,
+        policy=Softmax([[Rational(1, x + 2), Rational(1, x + 9), 0] for x in range(6)]),
+    ),
+}
+ALLOWED = {"": {"proved"}, "!": {"refuted"}, "?": {"refuted", "undecided", "refused"}, "~": {"proved", "undecided"}}
+
+
+@pytest.mark.parametrize("line", read_lines("on_models.txt", __file__))
+def test_a_claim_about_one_model(line):
+    head, _, claim = line.partition(": ")
+    mark, _, name = head.rpartition(" ")
+    written, status = Written.read(claim), "refused"
+    lhs, rhs, where = written.parts
+
+    with suppress(*[SymbpgError] * (mark == "?")):
+        status = check(
+            lhs, rhs, where=where, relation=written.relation, on=MODELS[name], method="summation", budget=0.1
+        ).status
+    assert status in ALLOWED[mark]
