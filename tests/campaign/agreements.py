@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
 
 import numpy as np
 import sympy
-from flint import fmpq
 
 from symbpg import MDP, check, cross_check
-from symbpg.counterexamples import WrittenClaim, small_worlds
+from symbpg.counterexamples import WrittenClaim
 from symbpg.counterexamples.showing.recipe import Recipe
 from symbpg.counterexamples.worlds.functions import Recording
 from symbpg.errors import NotationError, RangeError, UndefinedError
@@ -17,11 +15,11 @@ from symbpg.exact.comparison import Budget, sides, to_sympy
 from symbpg.notation import E, Policy
 from symbpg.notation.printing import latex, source
 from symbpg.reader import check_formula
-from symbpg.terms.lowering import lower_claim
-from symbpg.terms.nodes import GAMMA, Axis, Indicator, Number, Prompt, Rollout
-from symbpg.terms.statement import Hypothesis
+from symbpg.terms.lowering import lower_claim, lower_together
+from symbpg.terms.nodes import Axis, Prompt, Rollout
+from symbpg.terms.statement import Statement
 from tests.oracle import enumerator
-from tests.oracle.worlds import TINY_DISCOUNT, random_world
+from tests.oracle.worlds import meeting_hypotheses, random_world
 
 ENUMERATOR_WORK = 10_000
 EXACT_WORK = 5_000
@@ -50,22 +48,13 @@ def is_close(left, right, tolerance=CLOSE):
 def small_world(statement, rng):
     """The oracle's own, unless it must meet hypotheses. The enumerator then tests them again."""
     scope, parts = statement.scope, [part for term in statement.terms() for part in term.walk()]
-    if scope.universal and (built := _meeting_hypotheses(statement, rng)):
+    if scope.universal and (built := meeting_hypotheses(statement, rng)):
         return built
     reads_group, reads_batch, has_axes = (any(isinstance(p, kind) for p in parts) for kind in (Rollout, Prompt, Axis))
     horizon = 1 if reads_batch else rng.choice([1, 2, 2]) if reads_group else rng.choice([1, 2, 2, 3, 3])
     sizes = {"group_size": 3 if reads_group and horizon == 1 and not reads_batch else 2, "batch_size": 1 + reads_batch}
     episodes = 3 if reads_batch else MOST_EPISODES
     return random_world(rng, scope, horizon=horizon, **sizes, dimension=1 + has_axes, most_episodes=episodes)
-
-
-def _meeting_hypotheses(statement, rng):
-    scope = statement.scope
-    if scope.infinite:
-        tiny = Hypothesis(Indicator(GAMMA, "==", Number(enumerator.fraction(TINY_DISCOUNT))))
-        statement = replace(statement, scope=replace(scope, hypotheses=(*scope.hypotheses, tiny)))
-    world = next(islice(small_worlds(statement, rng.getrandbits(32)), rng.choice([0, 0, 2, 4]), None), None)
-    return world and replace(world, constants={**world.constants, "K": fmpq(rng.randint(1, 2))})
 
 
 def summation_with_enumerator(statement, world, must_hold):
@@ -119,6 +108,18 @@ def _same_at(point, lhs, rhs, statement, world):
         tolerance = enumerator.tolerance(side, *place, budget=ENUMERATOR_WORK)
         require(is_close(as_fraction(value), listed, tolerance), "summed and listed:", value, listed, place)
     return True
+
+
+def steps_with_enumerator(verdict, world):
+    """Each step of a proof holds in the claim's range."""
+    compared = False
+    for step in verdict.steps:
+        terms, scope = lower_together([verdict.lhs, verdict.rhs, step.lhs, step.rhs], verdict.where, None)
+        statement = Statement(*terms[2:], scope, step.relation)
+        found = enumerator.first_violation(statement, world, budget=ENUMERATOR_WORK)
+        require(found is None, "a step is false:", step.lhs, step.relation, step.rhs, found, world)
+        compared |= any(enumerator.comparisons(statement, world, budget=ENUMERATOR_WORK))
+    return compared
 
 
 def snippet_with_counterexample(found):
@@ -194,7 +195,7 @@ def reader_with_check(verdict):
     is_shown = not any(word in written for word in ("reward_indexing", "shared_start", "lambda"))
     if verdict.where or verdict.status == "undecided" or not is_shown:
         return False
-    relation = {"==": "=", ">=": r"\ge"}[verdict.relation]
+    relation = {"==": "=", ">=": r"\ge", "<=": r"\le"}[verdict.relation]
     formula = f"{latex(verdict.lhs)} {relation} {latex(verdict.rhs)}"
     statuses = {step.status for step in check_formula(formula, budget=0.1).steps} & {"proved", "refuted"}
     require(statuses <= {verdict.status}, f"{verdict.status}, but not once read from {formula}")

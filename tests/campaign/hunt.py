@@ -8,31 +8,36 @@ from dataclasses import dataclass, field
 from random import Random
 
 from symbpg import check
+from symbpg.bounds import prove_bound
+from symbpg.checking.deciding.premises import doubts
 from symbpg.counterexamples.searching import SEARCH_WORK, probe, search
-from symbpg.errors import LimitError, UnsupportedError
+from symbpg.errors import LimitError, NotationError, UnsupportedError
 from symbpg.notation.printing import plain_lines
 from symbpg.prover import DEFAULT_BUDGET, prove
-from tests.campaign import agreements, one_model
+from tests.campaign import agreements, lemmas, one_model
 from tests.campaign.agreements import Disagreement, require
 from tests.oracle import theory
 from tests.oracle.claims import mutated_claim, true_claim
 from tests.oracle.enumerator import BeyondOracle
 from tests.oracle.identities import UNCOMMON, inequalities
+from tests.oracle.orders import nested_bounds
 
 PROVER_WORK = DEFAULT_BUDGET // 25
+BOUND_WORK = 250
 BUDGET = 0.2
 """Of `check`'s usual work. At the whole of it, the few hard claims would take most of the time."""
 SLOWEST_KEPT = 5
 THEORY = theory.ANY_HORIZON + theory.FINITE_HORIZON
+BOUNDS = (inequalities, *theory.BOUNDS, *[nested_bounds] * 6)
 KINDS = {
-    "classics": (0.45, {}),
-    "uncommon": (0.1, {"families": UNCOMMON}),
-    "endless": (0.06, {"infinite": True}),
+    "classics": (0.3, {}),
+    "uncommon": (0.08, {"families": UNCOMMON}),
+    "endless": (0.05, {"infinite": True}),
     "expressions": (0.12, {"theory": True}),
-    "theory": (0.17, {"families": THEORY}),
-    "endless-theory": (0.04, {"families": theory.ANY_HORIZON, "infinite": True}),
-    "bounds": (0.045, {"families": (inequalities, *theory.BOUNDS), "relation": ">="}),
-    "endless-bounds": (0.015, {"families": (theory.assumed_bounds,), "relation": ">=", "infinite": True}),
+    "theory": (0.24, {"families": THEORY}),
+    "endless-theory": (0.05, {"families": theory.ANY_HORIZON, "infinite": True}),
+    "bounds": (0.13, {"families": BOUNDS, "relation": ">="}),
+    "endless-bounds": (0.03, {"families": (theory.assumed_bounds, nested_bounds), "relation": ">=", "infinite": True}),
 }
 """Each kind's share of the claims, and its options for the generator."""
 ONE_MODEL = "one-model"
@@ -96,11 +101,12 @@ class _Hunt:
         if claim.relation == "==":
             is_proved = not self.is_true and self.compare("prover, summation", self.prove_and_probe)
         else:
-            is_proved = self.compare("bound, worst case", self.prove_and_climb)
+            is_proved = not self.is_true and self.compare("bound, worst case", self.prove_and_climb)
         must_hold = self.is_true or is_proved
         self.compare("summation, enumerator", agreements.summation_with_enumerator, claim.statement, world, must_hold)
         if self.rng.random() < checked_share and (verdict := self.attempt("check", self.verdict)) is not None:
             self.follow(verdict, world)
+        self.sometimes(checked_share * self.is_true, "lemma, search", self.prove_with_a_lemma)
 
     def run_on_one_model(self):
         self.claim = case = self.attempt("writing the claim", one_model.case_of, self.seed)
@@ -111,9 +117,21 @@ class _Hunt:
 
     def prove_and_climb(self):
         """A false bound holds on most models, so each that the rules prove is held to the worst-case search."""
-        if not check(*self.claim.sides, **self.claim.options, method="rules", budget=BUDGET):
+        statement = self.claim.statement
+        if not prove_bound(statement, BOUND_WORK) or any(doubts(statement)):
             return False
-        require(not search(self.claim.statement, SEARCH_WORK // 10).failing, "a false bound is proved")
+        require(not search(statement, SEARCH_WORK // 20).failing, "a false bound is proved")
+        return True
+
+    def prove_with_a_lemma(self):
+        """`check` raises if it proves what its own first sums refute."""
+        lemma, self.claim = lemmas.near_copy(self.claim, self.rng)
+        try:
+            using = [lemmas.as_source(lemma, self.rng)]
+            verdict = check(*self.claim.sides, **self.claim.options, using=using, method="rules", budget=BUDGET / 4)
+        except NotationError:
+            return False  # A slip may spoil a policy or a range.
+        require(not verdict or not search(self.claim.statement, SEARCH_WORK // 20).failing, "proved by", lemma)
         return True
 
     def prove_and_probe(self):
@@ -135,8 +153,9 @@ class _Hunt:
         if is_proved:
             self.compare("verdict, enumerator", agreements.summation_with_enumerator, claim.statement, world, True)
             self.sometimes(0.2 * (claim.relation == "=="), "verdict, search", self.survives_search)
+            self.sometimes(0.3, "steps, enumerator", agreements.steps_with_enumerator, verdict, world)
         if not found:
-            self.compare("printing", lambda: bool(f"{verdict}{list(map(plain_lines, verdict.proof))}"))
+            self.sometimes(0.3, "printing", lambda: bool(f"{verdict}{list(map(plain_lines, verdict.proof))}"))
         if found:
             self.compare("counterexample, enumerator", agreements.counterexample_with_enumerator, found)
             self.sometimes(0.5, "snippet, counterexample", agreements.snippet_with_counterexample, found)

@@ -20,10 +20,11 @@ from symbpg.notation import Policy
 from symbpg.terms.lowering import lower_claim
 from symbpg.terms.nodes import Infinity
 from tests.campaign.agreements import ENUMERATOR_WORK, as_fraction, is_close, require
-from tests.oracle import enumerator, identities
+from tests.oracle import enumerator, identities, theory
 from tests.oracle.claims import RandomClaim, mutated_claim, read, true_claim
 from tests.oracle.enumerator import BeyondOracle, Enumerator, Point
 from tests.oracle.identities import each_step, td_error
+from tests.oracle.orders import nested_bounds
 from tests.oracle.perturbations import parts_of
 from tests.oracle.rewriting import mutate
 from tests.oracle.worlds import random_world
@@ -37,8 +38,12 @@ BOUND_UNITS = (None, None, None, fmpq(0), fmpq(1), fmpq(1), fmpq(9, 10), fmpq(1,
 FAMILIES = (
     identities.policy_gradient, identities.zero_mean_score, identities.bellman, identities.state_distribution,
     identities.terminal_states, identities.performance_difference, identities.per_decision_ratios,
-    identities.telescoping, identities.causality,
+    identities.telescoping, identities.causality, *[theory.any_policy, theory.maxima, theory.assumed_equations] * 2,
+    theory.substitutions, theory.ordinary_mathematics,
 )  # fmt: skip
+BOUNDS = (theory.means_and_maxima, theory.divergences, theory.assumed_bounds, nested_bounds)
+UNBOUND = r"\b(K|e|phi|rollout|theta)\b|dot\(|norm\("
+"""What these models give no value."""
 DECIMALS = (
     ("0.95 * {0} - 0.9 * {0}", "0.05 * {1}"), ("0.1 * 3 * {0}", "0.3 * {1}"), ("0.99 ** 5 * {0}", "0.9509900499 * {1}"),
     ("{0} / (1 - 0.9)", "10 * {1}"), ("0.7 ** 20 * {0}", "0.7 ** 12 * 0.7 ** 8 * {1}"), ("0.1 * {0}", "0.100001 * {1}"),
@@ -75,7 +80,11 @@ def claim_of(serial):
         where += [rng.choice(("gamma < 1", "lam < 1", "lam > 0", "gamma > 0", "Eq(gamma, 1)"))] * (rng.random() < 0.3)
         claim = RandomClaim(mutate(lhs, rng) if rng.random() < 0.2 else lhs, rhs, tuple(filter(None, where)))
     else:
-        claim = rng.choice((true_claim, mutated_claim))(rng, families=FAMILIES)
+        options = {"families": BOUNDS, "relation": ">="} if rng.random() < 0.3 else {"families": FAMILIES}
+        while re.search(
+            UNBOUND, repr(claim := rng.choice((true_claim, mutated_claim))(rng, **options)).replace("v(theta", "")
+        ):
+            pass
         claim = replace(claim, where=tuple(item for item in claim.where if not re.search(r"Restriction|\bT\b", item)))
     if rng.random() < 0.3:
         lhs, rhs = (form.format(f"({claim.lhs})", f"({claim.rhs})") for form in rng.choice(DECIMALS))
@@ -86,7 +95,7 @@ def claim_of(serial):
 @lru_cache(maxsize=8)
 def _exactly(claim, horizon):
     lhs, rhs = (read(re.sub(r"\d+\.\d+", r"Rational('\g<0>')", side)) for side in (claim.lhs, claim.rhs))
-    return lower_claim(lhs, rhs, claim.options["where"], horizon=horizon or sympy.oo)
+    return lower_claim(lhs, rhs, **claim.options, horizon=horizon or sympy.oo)
 
 
 def _bound_value(name, *arguments):
@@ -181,7 +190,8 @@ def verdict_with_enumerator(case, verdict):
     compared = False
     for world in case.instances() if verdict.status == "proved" else ():
         for lhs, rhs in _settled_sides(case, statement, world):
-            require(is_close(lhs, rhs, 1000 * SETTLED), "it is proved, but", lhs, "is not", rhs, "at", world.constants)
+            holds = is_close(lhs, rhs, 1000 * SETTLED) or enumerator.COMPARISONS[statement.relation](lhs, rhs)
+            require(holds, "it is proved, but the sides are", lhs, rhs, "at", world.constants)
             compared = True
     return compared
 
@@ -207,7 +217,8 @@ def _refutation_holds_up(case, statement, found):
         return False
     point = Point(dict(found.assignment), enumerator.as_fractions(found.episodes))
     for lhs, rhs in _settled_sides(case, statement, world, point):
-        require(not is_close(lhs, rhs, 0), "it is refuted, but both sides are", lhs, found)
+        holds = is_close(lhs, rhs, 0) or enumerator.COMPARISONS[statement.relation](lhs, rhs)
+        require(not holds, "it is refuted, but the sides are", lhs, rhs, found)
         near = Fraction(1, 10**9)
         require(
             is_close(as_fraction(found.lhs), lhs, near) and is_close(as_fraction(found.rhs), rhs, near), lhs, rhs, found

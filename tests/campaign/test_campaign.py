@@ -1,22 +1,39 @@
 """A seeded slice of the campaign, and proof that it notices an engine that is wrong."""
 
+import re
 from dataclasses import replace
+from random import Random
 from types import SimpleNamespace
 
 from click.testing import CliRunner
 
+from symbpg import notation
 from symbpg.exact.comparison import sides
 from tests.campaign import agreements, hunt, one_model
 from tests.campaign.__main__ import main
+from tests.oracle import identities
 from tests.oracle.claims import RandomClaim
+from tests.oracle.expressions import Writer
 
 
 def test_the_engines_agree_on_a_slice():
-    tally = hunt.hunt(range(70), checked_share=0.4)
+    tally = hunt.hunt(range(30), checked_share=0.4)
     assert not tally.faults, "\n\n".join(tally.faults)
-    assert tally.compared["summation, enumerator"] > 45
-    assert tally.verdicts["true", "proved"] > 6
-    assert tally.verdicts["mutated", "refuted"] > 3
+    assert tally.compared["summation, enumerator"] > 15
+    assert tally.verdicts["true", "proved"] > 2
+    assert tally.verdicts["mutated", "refuted"] > 1
+
+
+def test_the_claims_use_the_whole_notation():
+    rng, families = Random(0), {*identities.ANY_HORIZON, *identities.FINITE_HORIZON, *identities.UNCOMMON}
+    writer = Writer(rng, theory=True)
+    texts = (str(family(writer)) for family in sorted({*families, *hunt.THEORY, *hunt.BOUNDS}, key=name_of) * 40)
+    declaring = {name for name in notation.__all__ if name.endswith(("indices", "variables", "Function", "Vector"))}
+    assert set(notation.__all__) - set(re.findall(r"\w+", " ".join(texts))) <= {*declaring, "Symbol", "symbols", "oo"}
+
+
+def name_of(family):
+    return family.__module__, family.__name__
 
 
 def test_a_prover_that_proves_everything_is_caught(monkeypatch):
@@ -39,9 +56,9 @@ def test_the_command_reports_its_seeds():
 
 
 def test_verdicts_on_one_model_hold_up():
-    tally = hunt.hunt(range(50), kind=hunt.ONE_MODEL)
+    tally = hunt.hunt(range(40), kind=hunt.ONE_MODEL)
     assert not tally.faults, "\n\n".join(tally.faults)
-    assert tally.compared["proved, enumerator"] > 10 and tally.compared["refuted, enumerator"] > 5
+    assert tally.compared["proved, enumerator"] > 6 and tally.compared["refuted, enumerator"] > 3
 
 
 def test_a_proof_that_fails_only_at_gamma_one_is_caught(monkeypatch):

@@ -32,6 +32,7 @@ NAMES = {
     "K": sympy.Symbol("K", integer=True, positive=True),
     "e": notation.Vector("e"),
     "phi": notation.VectorFunction("phi"),
+    "sympy": sympy,
     "c": sympy.Symbol("c"),
     "ref": notation.Policy("ref"),
 }
@@ -77,13 +78,13 @@ def expression_claim(rng, depth=3, *, closed=False, infinite=False, theory=False
 
 
 def true_claim(rng, *, infinite=False, relation="==", families=None, theory=False):
-    """An identity (or, with ">=", an inequality) that holds wherever both sides are defined."""
+    """An identity (or, with ">=", an inequality either way round) that holds wherever both sides are defined."""
     return _well_formed(lambda: _true_claim(rng, infinite, relation, families, theory))
 
 
 def mutated_claim(rng, *, infinite=False, relation="==", families=None, theory=False):
     """A true claim with one slip in it. Most are false."""
-    return _well_formed(lambda: _mutated(_true_claim(rng, infinite, relation, families, theory), rng))
+    return _well_formed(lambda: slipped(_true_claim(rng, infinite, relation, families, theory), rng))
 
 
 def _well_formed(propose):
@@ -108,6 +109,8 @@ def _true_claim(rng, infinite, relation, families, theory):
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
         rhs = rewrite(rhs, rng, infinite)
     where += [FOR_EVER if infinite else None, rng.choice(NARROWINGS) if rng.random() < 0.25 else None]
+    if relation == ">=" and rng.random() < 0.5:
+        lhs, rhs, relation = rhs, lhs, "<="
     return RandomClaim(lhs, rhs, tuple(filter(None, where)), relation)
 
 
@@ -132,7 +135,8 @@ def _weakened(where, rng):
     return (mutate(first, rng), *others) if re.search("<|>|ForAll|Always|binary", first) else ()
 
 
-def _mutated(claim, rng):
+def slipped(claim, rng):
+    """With one slip, which may leave it ill-formed. None if that changes nothing."""
     if claim.where and rng.random() < 0.2:
         changed = replace(claim, where=_weakened(claim.where, rng))
     else:

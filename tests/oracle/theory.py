@@ -1,5 +1,7 @@
 """Families of true claims with policies, vectors, hypotheses, groups and bounds. Each returns (lhs, rhs, *where)."""
 
+import re
+
 from tests.oracle.expressions import POLICIES
 from tests.oracle.identities import SCORES, at_step, each_step
 
@@ -102,7 +104,49 @@ def ordinary_mathematics(writer):
     )
 
 
-ANY_HORIZON = (any_policy, maxima, inner_products, defined_policies, assumed_equations, ordinary_mathematics)
+def substitutions(writer):
+    """A random expression, with and without a function that a hypothesis defines."""
+    body = at_step(writer).but(groups=False, gradients=1, theory=False).number(2) + " * b(s[0])"
+    value = writer.pick("c", "V(0, {})", "p0({}) + lam", each_action("mu(w2, {0}) * reward({0}, w2)", "w2"))
+    value = "stop_gradient(" + value + ")"
+    replaced = re.sub(r"\bb\((s\[[^]]*\]|[xy])\)", lambda found: value.format(found[1]), body)
+    equations = (f"Eq(b(z), {value.format('z')})", f"Eq(2 * b(z) - {value.format('z')}, b(z))")
+    return body, replaced, f"ForAll(z, {writer.pick(*equations)})"
+
+
+def equal_formulas(writer):
+    """What is said of pi or mu is said of the formula that it equals."""
+    policy, name = writer.pick(*POLICIES[3:], TABULAR), writer.pick("pi", "mu")
+    policy = POLICIES[-1] if "first" in policy else policy
+    body = writer.pick("V(t, x, under={})", "visitation(x, under={})", "log({}(u, x))", "E(b(s[t]), under={})")
+    entries = f"ForAll((w2, z), Eq({name}(w2, z), {policy}(w2, z)))"
+    return body.format(name), body.format(policy), writer.pick(f"Eq({name}, {policy})", entries)
+
+
+def long_run_of_any_policy(writer):
+    policy = writer.pick(*POLICIES)
+    flow = f"stationary(x, under={policy}) * " + each_action(f"{policy}(u, x) * P(y, x, u)")
+    return f"stationary(y, under={policy})", each_state(flow)
+
+
+def counts(writer):
+    time = at_step(writer).step()
+    return writer.pick(
+        ("binomial(K + 1, t + 1)", "binomial(K, t) + binomial(K, t + 1)"),
+        (each_step("binomial(k, K)", "k", "0", "t"), "binomial(t + 1, K + 1)"),
+        (f"binomial(2 + done({time}), 2)", f"1 + 2 * done({time})"),
+        (
+            f"(1 - lam) * {each_step('lam ** k', 'k', '0', (size := writer.pick('K', 'N', 'M')) + ' - 1')}",
+            f"1 - lam ** {size}",
+        ),
+        (f"asin(done({time}))", f"sympy.pi * done({time}) / 2"),
+    )
+
+
+ANY_HORIZON = (
+    any_policy, maxima, inner_products, defined_policies, assumed_equations, ordinary_mathematics, substitutions,
+    substitutions, equal_formulas, counts,
+)  # fmt: skip
 
 # For a finite horizon
 
@@ -127,7 +171,37 @@ def prompts(writer):
     )
 
 
-FINITE_HORIZON = (binary_returns, prompts)
+def functions_of_the_count(writer):
+    """A random weight on each rollout, by its reward and by how many pass."""
+    rate, own, passes = "E(G(0), given=s[0])", "rollout(i, G(0))", "Sum(rollout(m, G(0)), (m, 0, N - 1))"
+    weight = writer.pick(
+        "({0}) / Max({1}, 1)", "({0}) * binomial({1}, 2)", "v({0}, {1})", "Abs({0} - ({1}) / N)",
+        "({0} - ({1}) / N) / (1 + ({1}) * (N - ({1})))",
+        "indicator({1} > 1) * ({0})", "sqrt({1}) * ({0})", "Max({0}, ({1}) / N)",
+    )  # fmt: skip
+    chance = f"binomial(N - 1, k) * {rate} ** k * (1 - {rate}) ** (N - 1 - k)"
+    passing, failing = weight.format("Rational(1)", "k + 1"), weight.format("Rational(0)", "k")
+    lhs, rhs = writer.pick(
+        (f"rollout(i, {SCORES}) * {{}}", f"grad({rate}) * ({passing} - {failing})"),
+        ("{}", f"({rate} * {passing} + (1 - {rate}) * {failing})"),
+    )
+    mean = each_step(f"{chance} * {rhs}", "k", "0", "N - 1")
+    return f"E({lhs.format(weight.format(own, passes))})", f"E({mean})", "binary(G(0))"
+
+
+def batches(writer):
+    first = writer.but(groups=False, gradients=0).of_episode()
+    each = f"Sum(Sum(prompt(l, rollout(i, {first})), (l, 0, M - 1)), (i, 0, N - 1))"
+    worst = f"Minimum(rollout(m, {first}), (m, 0, N - 1))"
+    return writer.pick(
+        (f"E({each})", f"M * N * E({first})"),
+        (f"E(Sum(prompt(l, {worst}), (l, 0, M - 1)))", f"M * E({worst})"),
+        (f"grad(E(Sum(prompt(l, {first}), (l, 0, M - 1))))", f"M * grad(E({first}))"),
+        (f"Cov(prompt(l, rollout(i, {first})), prompt(0, rollout(0, {first})))", "0", "Ne(l, 0)"),
+    )
+
+
+FINITE_HORIZON = (binary_returns, prompts, functions_of_the_count, batches, long_run_of_any_policy)
 
 # True with ">="
 

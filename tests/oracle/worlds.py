@@ -1,14 +1,18 @@
 """Seeded random worlds, small enough to enumerate, that dwell on the edge cases."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice
 
 from flint import fmpq
 from hypothesis import strategies
 
+from symbpg.counterexamples import small_worlds
 from symbpg.exact.world import World, derivatives
 from symbpg.notation.restrictions import Restriction
-from symbpg.terms.statement import Scope
+from symbpg.terms.nodes import GAMMA, Indicator, Number
+from symbpg.terms.statement import Hypothesis, Scope
 
 HIGHEST_DERIVATIVE = 4
 TINY_DISCOUNT = fmpq(1, 10**6)
@@ -85,6 +89,16 @@ def random_world(
         direction=tuple(_number(rng) if axes[1:] else fmpq(1) for _ in axes),
         batch_size=batch_size,
     )
+
+
+def meeting_hypotheses(statement, rng):
+    """A world from the search for counterexamples, or None. The enumerator tests the hypotheses again."""
+    scope = statement.scope
+    if scope.infinite:
+        tiny = Hypothesis(Indicator(GAMMA, "==", Number(Fraction(str(TINY_DISCOUNT)))))
+        statement = replace(statement, scope=replace(scope, hypotheses=(*scope.hypotheses, tiny)))
+    world = next(islice(small_worlds(statement, rng.getrandbits(32)), rng.choice([0, 0, 2, 4]), None), None)
+    return world and replace(world, constants={**world.constants, "K": fmpq(rng.randint(1, 2))})
 
 
 def _text(argument):

@@ -11,7 +11,7 @@ from symbpg.prover import prove
 from symbpg.terms.lowering import lower_claim
 from tests.oracle.enumerator import BeyondOracle, comparisons, first_violation
 from tests.oracle.rewriting import mutate
-from tests.oracle.worlds import random_world
+from tests.oracle.worlds import meeting_hypotheses, random_world
 
 PRELUDE = """
 import sympy
@@ -152,7 +152,8 @@ def has_counterexample(statement):
 def points_confirmed(statement, rng, worlds):
     """Holds the statement to the enumerator on a few small random worlds, and says at how many points."""
     points = 0
-    for world in (small_world(rng, statement.scope) for _ in range(worlds)):
+    for _ in range(worlds):
+        world = (statement.scope.hypotheses and meeting_hypotheses(statement, rng)) or small_world(rng, statement.scope)
         with suppress(BeyondOracle):
             found = list(comparisons(statement, world, budget=10_000))
             assert all(lhs == rhs for _, lhs, rhs in found) or not first_violation(statement, world), world
