@@ -54,7 +54,7 @@ def check(
     A script's module-level Derivations and Claims are checked, and each step of a document.
     """
     with _quick_imports():
-        from symbpg.cli.jobs import Job
+        from symbpg.cli.jobs import Job, rows_in
         from symbpg.cli.sources import find_sources
         from symbpg.cli.workers import run_all
         from symbpg.report.console import write_rows
@@ -70,7 +70,7 @@ def check(
             sys.stdout.flush()
             click.echo("Watching for changes. Press Ctrl-C to stop.", err=True)
     job = Job(search(), macros, budget, explain)
-    rows = write_rows((row for outcome in run_all(job) for row in outcome.rows), style, explain, reproduce)
+    rows = write_rows(rows_in(run_all(job)), style, explain, reproduce)
     sys.exit(exit_status(rows, allow_undecided, allow_empty=skip_unrelated))
 
 
@@ -97,6 +97,12 @@ def check(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder of templates that replace the stock ones.",
 )
+@click.option(
+    "--certificates",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path),
+    help="Also certify into this folder, and mark what Lean checked.",
+)
 def render(
     paths: tuple[Path, ...],
     shipped: bool,
@@ -109,36 +115,94 @@ def render(
     examples: bool,
     proofs: bool,
     templates: Path | None,
+    certificates: Path | None,
 ) -> None:
     """Check, and write one proof document.
 
     Wrong and undecided steps are shown as such. After bad input nothing is written.
     """
     with _quick_imports():
-        from symbpg.cli.jobs import RenderJob
+        from symbpg.certificates.project import Project, drafts_of
+        from symbpg.cli.certifying import certified
+        from symbpg.cli.jobs import Job, rows_in
         from symbpg.cli.progress import waiting
         from symbpg.cli.sources import find_sources
         from symbpg.cli.workers import run_all
         from symbpg.report.composing.chapters import document_of
         from symbpg.report.composing.sections import Author
-        from symbpg.report.console import write_rows
+        from symbpg.report.console import write_certificates, write_rows
         from symbpg.report.rows import exit_status
         from symbpg.report.typesetting.output import Output
 
     output = Output(outputs, fragment, templates)
-    job = RenderJob(find_sources(_with_shipped(paths, shipped)), macros, budget, author=Author(examples, proofs))
-    output.refuse_inputs((*job.files, *macros))
+    project = Project(certificates, needs_lean=True) if certificates else None
+    files = find_sources(_with_shipped(paths, shipped))
+    output.refuse_inputs((*files, *macros))
+    job = Job(files, macros, budget, author=Author(examples, proofs), drafter=drafts_of if project else None)
     shown, kept = tee(run_all(job))
-    status = exit_status(write_rows(row for outcome in shown for row in outcome.rows), allow_undecided)
-    sections = [outcome.section for outcome in kept if outcome.section]
+    rows, outcomes = write_rows(rows_in(shown)), list(kept)
     names = " and ".join(map(str, outputs))
-    if status in (2, 4) or not sections:
+    if exit_status(rows) in (2, 4) or not any(outcome.section for outcome in outcomes):
         click.echo(f"Did not write {names}.", err=True)
+        sys.exit(exit_status(rows, allow_undecided))
+    if project:
+        outcomes = certified(outcomes, project)
+        write_certificates(rows := list(rows_in(outcomes)))
+    with waiting(f"Writing {names}"):
+        output.write(document_of(title, [outcome.section for outcome in outcomes if outcome.section]))
+    click.echo(f"Wrote {names}.")
+    sys.exit(exit_status(rows, allow_undecided))
+
+
+@main.command(cls=Command)
+@source_options
+@output_options
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(path_type=Path),
+    help="Where to write the project.",
+)
+def certify(
+    paths: tuple[Path, ...],
+    shipped: bool,
+    macros: tuple[Path, ...],
+    budget: float,
+    allow_undecided: bool,
+    style: str,
+    explain: bool,
+    reproduce: bool,
+    folder: Path,
+) -> None:
+    """Check, and write the proofs as a Lean 4 project.
+
+    If Lean is installed, it checks them. A proof that it rejects counts as undecided.
+    """
+    with _quick_imports():
+        from symbpg.certificates.project import Project, drafts_of
+        from symbpg.cli.certifying import certified, closing_words
+        from symbpg.cli.jobs import Job, rows_in
+        from symbpg.cli.sources import find_sources
+        from symbpg.cli.workers import run_all
+        from symbpg.report.console import write_certificates, write_rows
+        from symbpg.report.rows import exit_status
+
+    project = Project(folder)
+    job = Job(find_sources(_with_shipped(paths, shipped)), macros, budget, explain, drafter=drafts_of)
+    shown, kept = tee(run_all(job))
+    if style != "json":
+        write_rows(rows_in(shown), style, explain, reproduce)
+    outcomes = list(kept)
+    rows = list(rows_in(certified(outcomes, project)))
+    if style == "json":
+        write_rows(rows, style)
     else:
-        with waiting(f"Writing {names}"):
-            output.write(document_of(title, sections))
-        click.echo(f"Wrote {names}.")
-    sys.exit(status)
+        write_certificates(rows, style)
+    click.echo(closing_words(outcomes, project), err=style == "json")
+    sys.exit(exit_status(rows, allow_undecided))
 
 
 # A formula may start with a minus, so this command has no one-letter options.

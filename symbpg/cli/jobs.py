@@ -2,7 +2,7 @@
 
 import os
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from symbpg.report.document import Section
 from symbpg.report.rows import Row, rows_of
 
 if TYPE_CHECKING:
+    from symbpg.certificates.project import Certificate, Draft
     from symbpg.report.composing.sections import Author
 
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 class Outcome:
     rows: tuple[Row, ...]
     section: Section | None = None
+    drafts: "tuple[Draft | Certificate, ...]" = ()
+    """One for each step, if the job has a drafter."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Job:
     macros: tuple[Path, ...] = ()
     budget: float = 1
     explain: bool = False
+    author: "Author | None" = None
+    """Writes the sections, for a proof document."""
+    drafter: "Callable[[Result], tuple[Draft | Certificate, ...]] | None" = None
+    """Writes the theorems, for Lean."""
 
     def warm_up(self) -> None:
         """Load the reader and its grammar once, for forked workers to inherit."""
@@ -79,15 +86,12 @@ class Job:
         return check_document(path, macros=self.macros, budget=self.budget)
 
     def _present(self, result: Result) -> Outcome:
-        return Outcome(rows_of(result, self.explain))
+        section = self.author.section(result) if self.author and result.steps else None
+        return Outcome(rows_of(result, self.explain), section, self.drafter(result) if self.drafter else ())
 
 
-@dataclass(frozen=True)
-class RenderJob(Job):
-    author: "Author | None" = None
-
-    def _present(self, result: Result) -> Outcome:
-        return Outcome(rows_of(result), self.author.section(result) if self.author and result.steps else None)
+def rows_in(outcomes: Iterable[Outcome]) -> Iterator[Row]:
+    return (row for outcome in outcomes for row in outcome.rows)
 
 
 def _failure(error: Exception, path: str, line: int | None) -> Outcome:

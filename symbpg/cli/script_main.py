@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from symbpg.cli.jobs import Job
+from symbpg.cli.jobs import Job, rows_in
 from symbpg.cli.options import Command, output_options
 from symbpg.cli.scripts import statements_in
 from symbpg.report.console import write_rows
@@ -25,5 +25,5 @@ def _check(
 ) -> None:
     """Check this script's derivations and claims."""
     outcomes = map(Job(budget=budget, explain=explain).check, statements_in(namespace.values()))
-    rows = write_rows((row for outcome in outcomes for row in outcome.rows), style, explain, reproduce)
+    rows = write_rows(rows_in(outcomes), style, explain, reproduce)
     sys.exit(exit_status(rows, allow_undecided))

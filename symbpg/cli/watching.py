@@ -21,7 +21,7 @@ from typing import Any
 import symbpg
 from symbpg.checking import Claim, Derivation
 from symbpg.checking.results import Place, Result
-from symbpg.cli.jobs import Job, Outcome
+from symbpg.cli.jobs import Job, Outcome, rows_in
 from symbpg.cli.sources import is_document, is_script
 from symbpg.cli.workers import distinct, outcomes
 from symbpg.reader import check_formula
@@ -88,11 +88,11 @@ class WatchJob(Job):
             return super().check(statement)
         places = tuple(map(self.as_named, found))
         if (known := self.known.get(fingerprint)) is None:
-            return Checked(super().check(statement).rows, None, fingerprint, places)
+            return Checked(super().check(statement).rows, fingerprint=fingerprint, places=places)
         moved = {(old.path, old.line): new for old, new in zip(known.places, places, strict=True)}
         now = (moved.get((row.path, row.line or 0), places[0]) for row in known.rows)
         rows = tuple(replace(row, path=at.path, line=at.line) for row, at in zip(known.rows, now, strict=True))
-        return Checked(rows, None, fingerprint, places)
+        return Checked(rows, fingerprint=fingerprint, places=places)
 
 
 class _Fingerprinter(pickle.Pickler):
@@ -170,7 +170,7 @@ class Watcher:
 
     def _rows(self) -> list[Row]:
         pairs = ((path, outcome) for path in self._files for outcome in self._outcomes.get(path, ()))
-        return [row for outcome in distinct(pairs) for row in outcome.rows]
+        return list(rows_in(distinct(pairs)))
 
 
 @contextmanager

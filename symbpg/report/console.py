@@ -9,10 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from symbpg.characters import printable
-from symbpg.report.rows import Row, as_comment, brief_message, sign_of, tally
+from symbpg.report.rows import CertifiedRow, Row, as_comment, brief_message, sign_of, tally
 
 _MARGIN = "    "
 _URGENCY = ("refuted", "suspect", "undecided", "unread")
+_CERTIFICATES = {"checked": "checked by Lean", "written": "written but not checked", "none": "with no certificate"}
+_FAILURES: dict[str | None, str] = {"rejected": "not accepted by Lean", "internal-error": "lost to a fault in symbpg"}
 _MOST_PLACES = 12
 _LONGEST_SAMPLE = 160
 _GITHUB_MESSAGE = {ord(sign): f"%{ord(sign):02X}" for sign in "%\r\n"}
@@ -42,6 +44,31 @@ def write_rows(rows: Iterable[Row], style: str = "text", explain: bool = False, 
     return written
 
 
+def write_certificates(rows: Sequence[Row], style: str = "text") -> None:
+    """Each step that Lean should have checked and did not, each other cause of no certificate once, then the totals."""
+    proved = [row for row in rows if isinstance(row, CertifiedRow) and row.status == "proved"]
+    causes: dict[str, list[Row]] = {}
+    console = Console(soft_wrap=True)
+    for row in proved:
+        if row.failure and style == "github":
+            print(_workflow_command("warning", row, "no certificate", f"{_place(row)}: {row.why_none}"), flush=True)
+        elif row.failure:
+            console.print(_uncertified([row], row.why_none, "red"))
+        elif row.certificate == "none":
+            causes.setdefault(row.why_none, []).append(row)
+    for cause, alike in sorted(causes.items(), key=lambda item: -len(item[1])):
+        console.print(_uncertified(alike, cause, "yellow"))
+    labels = (_FAILURES.get(row.failure) or _CERTIFICATES[row.certificate] for row in proved)
+    console.print(Text(f"Of the proved steps: {tally(labels)}." if proved else "No step has a certificate.", "bold"))
+
+
+def _uncertified(rows: Sequence[Row], cause: str, colour: str) -> Text:
+    first, *details = printable(cause).splitlines()
+    label = "no certificate" + (f", {len(rows)} steps" if rows[1:] else "")
+    entry = Text.assemble((printable(_place(rows[0])), "bold"), ": ", (label, f"bold {colour}"), f": {first}")
+    return entry.append("".join(f"\n{_MARGIN}{printable(line)}" for line in (*details, *_other_places(rows))))
+
+
 def _digest(rows: Sequence[Row], reproduce: bool) -> Iterator[Text]:
     """Each false step in full, and each cause of the others once, the commonest first."""
     causes: dict[tuple[str, str], list[Row]] = {}
@@ -60,12 +87,15 @@ def _cause(cause: str, rows: Sequence[Row]) -> Text:
     # A step's own message may say more than its cause, such as the bias that a ≈ hides.
     entry = _opening(first, count).append(f": {printable(cause if rows[1:] else first.message or cause)}")
     lines = [f"| {shorten(first.source, _LONGEST_SAMPLE, placeholder=' …')}"] if first.source else []
-    if others := [_place(row, first.path) for row in rows[1:]]:
-        places = list(dict.fromkeys(others))
-        more = f" and {len(places) - _MOST_PLACES} more" if places[_MOST_PLACES:] else ""
-        lines.append(f"also at {', '.join(places[:_MOST_PLACES])}{more}")
+    lines += _other_places(rows)
     lines += dict.fromkeys(f"try adding {as_comment(row.advice, row.path)}" for row in rows if row.advice)
     return entry.append("".join(f"\n{_MARGIN}{printable(line)}" for line in lines))
+
+
+def _other_places(rows: Sequence[Row]) -> Iterator[str]:
+    if places := list(dict.fromkeys(_place(row, rows[0].path) for row in rows[1:])):
+        more = f" and {len(places) - _MOST_PLACES} more" if places[_MOST_PLACES:] else ""
+        yield f"also at {', '.join(places[:_MOST_PLACES])}{more}"
 
 
 def _summary(rows: list[Row]) -> str:
@@ -133,13 +163,17 @@ def _details(row: Row) -> Iterator[str]:
 
 
 def _annotation(row: Row, reproduce: bool) -> str:
+    snippet = [row.counterexample.snippet] if reproduce and row.counterexample else []
+    message = "\n".join((f"{_place(row)}: {row.label}", *_details(row), *snippet))
+    return _workflow_command("warning" if row.is_open else "error", row, row.label, message)
+
+
+def _workflow_command(level: str, row: Row, label: str, message: str) -> str:
     # A notebook's lines are counted within a cell, so they are not lines of the file.
     properties = {
         "file": row.path,
         "line": row.line if row.cell is None else None,
-        "title": ": ".join(filter(None, (row.label, _heading(row)))),
+        "title": ": ".join(filter(None, (label, _heading(row)))),
     }
     listed = ",".join(f"{key}={str(value).translate(_GITHUB_PROPERTY)}" for key, value in properties.items() if value)
-    snippet = [row.counterexample.snippet] if reproduce and row.counterexample else []
-    message = printable("\n".join((f"{_place(row)}: {row.label}", *_details(row), *snippet)))
-    return f"::{'warning' if row.is_open else 'error'} {listed}::{message.translate(_GITHUB_MESSAGE)}"
+    return f"::{level} {listed}::{printable(message).translate(_GITHUB_MESSAGE)}"

@@ -117,6 +117,8 @@ class Step:
     proof: tuple[Passage, ...] = ()
     """Empty if the step is one move, whose reason stands beside it."""
     refutation: Refutation | None = None
+    theorem: str | None = None
+    """Its full name in Lean, if Lean checked it."""
     source: str = ""
     """A document's step as typed. The fields from here on are for such steps."""
     typed: Equation | None = None
@@ -184,6 +186,15 @@ class Section:
     is_of_document: bool = False
     label: str = ""
     number: int = 0
+
+    @property
+    def certification(self) -> str:
+        """Such as "Lean checked every step", or nothing if it checked none."""
+        checked = [str(number) for number, step in enumerate(self.steps, 1) if step.theorem]
+        if len(checked) == len(self.steps):
+            return "Lean checked every step" if checked[1:] else "Checked by Lean"
+        which = ("steps " if checked[1:] else "step ") + "".join(map(str, listed(checked, " and ")))
+        return f"Of the {len(self.steps)} steps, Lean checked only {which}" if checked else ""
 
 
 @dataclass(frozen=True)

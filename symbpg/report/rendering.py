@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+from symbpg.certificates.project import Project, drafts_of
 from symbpg.checking import Claim, Derivation, Verdict
 from symbpg.checking.results import Place, Result, StepResult
+from symbpg.report.certificates import marked
 from symbpg.report.composing.chapters import document_of
 from symbpg.report.composing.sections import Author
 from symbpg.report.typesetting.output import Output, RenderError
@@ -23,18 +25,24 @@ def render(
     examples: bool = True,
     proofs: bool = True,
     templates: str | os.PathLike[str] | None = None,
+    certificates: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write a .tex, .pdf or .html proof document for derivations, claims, results or verdicts, and return its path.
 
     `fragment` leaves out LaTeX's preamble, and `templates` is a folder whose files replace the stock ones.
-    Without `proofs`, a chain has only the author's own steps.
+    Without `proofs`, a chain has only the author's own steps. With `certificates`, the proofs are also written to
+    that folder for Lean, and what it checks is marked.
     """
     output = Output((Path(path),), fragment, None if templates is None else Path(templates))
+    project = None if certificates is None else Project(Path(certificates), needs_lean=True)
     results = [result for result in _results(items) if result.steps]
     if not results:
         raise RenderError("there is nothing to render: give at least one step")
     output.refuse_inputs(Path(step.place.path) for result in results for step in result.steps)
-    output.write(document_of(title, list(map(Author(examples, proofs).section, results))))
+    sections = list(map(Author(examples, proofs).section, results))
+    if project:
+        sections = list(map(marked, sections, project.certify(list(map(drafts_of, results)))))
+    output.write(document_of(title, sections))
     return Path(path)
 
 

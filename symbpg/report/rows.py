@@ -91,6 +91,15 @@ class Row:
         return status_label(self.status, self.expect)
 
 
+@dataclass(frozen=True)
+class CertifiedRow(Row):
+    certificate: str = "none"
+    theorem: str | None = None
+    why_none: str = ""
+    failure: str | None = None
+    """If the step should have had a certificate, why it has none: "rejected" or "internal-error"."""
+
+
 def status_label(status: str, expect: str) -> str:
     if expect == "proved" or status not in ("proved", "refuted"):
         return status.replace("-", " ")
@@ -107,7 +116,8 @@ def rows_of(result: Result, explain: bool = False) -> tuple[Row, ...]:
 
 def exit_status(rows: Sequence[Row], allow_undecided: bool = False, allow_empty: bool = False) -> int:
     statuses = {row.status for row in rows}
-    if "internal-error" in statuses:
+    failures = {row.failure for row in rows if isinstance(row, CertifiedRow)}
+    if "internal-error" in statuses | failures:
         return 4
     if "error" in statuses:
         return 2
@@ -115,7 +125,8 @@ def exit_status(rows: Sequence[Row], allow_undecided: bool = False, allow_empty:
         return 1
     if statuses <= {"definition"}:
         return 0 if allow_empty else 3
-    return 3 if any(row.is_open for row in rows) and not allow_undecided else 0
+    is_open = "rejected" in failures or any(row.is_open for row in rows)
+    return 3 if is_open and not allow_undecided else 0
 
 
 def tally(labels: Iterable[str]) -> str:
