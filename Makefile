@@ -6,13 +6,18 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 # So Python must keep what it compiles on first use.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: proofs test lint clean
+.PHONY: proofs test certificates lint clean
 
 proofs: .venv/.base
 	$(BIN)/symbpg render derivations -o build/proofs.html -o build/proofs.tex
 
 test: .venv/.test
 	$(BIN)/pytest -n auto
+
+# Without Lean, the project is only written and the tests are skipped.
+certificates: .venv/.test
+	$(BIN)/symbpg certify derivations -o build/certificates
+	$(BIN)/pytest -n auto -m lean
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

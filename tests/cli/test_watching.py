@@ -15,7 +15,7 @@ TICKS = count(1)
 def watch(project, monkeypatch):
     """Gives a function that saves files, and then returns the (path, line, status) of each row, or None."""
     monkeypatch.setattr("sys.dont_write_bytecode", False)
-    monkeypatch.setattr("symbpg.cli.watching._SEARCH_SECONDS", 0)
+    monkeypatch.setattr("symbpg.cli.watching.watcher._SEARCH_SECONDS", 0)
 
     def start(*paths):
         watcher = Watcher(WatchJob(), lambda: find_sources(map(Path, paths)))
