@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
-from symbpg.report.typesetting.breaking import width
+from symbpg.report.widths import width
 
 if TYPE_CHECKING:
     from symbpg.models.diagram import Diagram

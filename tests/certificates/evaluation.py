@@ -60,7 +60,9 @@ def code(argument):
     return sum(2**power * (entry + 1) for power, entry in enumerate(reversed(argument)))
 
 
-def small_world(rng, horizon, *, states=2, actions=2, outcomes=3, most_outcomes=2, ends=False, group_size=2, **constants):
+def small_world(
+    rng, horizon, *, states=2, actions=2, outcomes=3, most_outcomes=2, ends=False, group_size=2, **constants
+):
     """Lean sums over every outcome at every step, so all states and actions share a few. The last state may end."""
     world = random_world(rng, horizon=horizon, states=states, actions=actions, group_size=group_size)
     terminal = frozenset([states - 1] * ends)
@@ -108,7 +110,9 @@ def table(entries):
 def tables_of(world):
     """The fields of a `Model`, in rationals."""
     pool, states = pool_of(world), range(len(world.outcomes))
-    chances = [[[sum(p for p, *its in row if (*its,) == one) for one in pool] for row in rows] for rows in world.outcomes]
+    chances = [
+        [[sum(p for p, *its in row if (*its,) == one) for one in pool] for row in rows] for rows in world.outcomes
+    ]
     return {
         "lastState": len(states) - 1,
         "lastAction": len(world.outcomes[0]) - 1,
@@ -195,12 +199,19 @@ class Lean:
 
     def _run(self, *arguments):
         environment = os.environ | {"LEAN_PATH": str(self.folder)}
-        return subprocess.run(["lean", *arguments], cwd=self.folder, env=environment, capture_output=True, encoding="utf-8")
+        return subprocess.run(
+            ["lean", *arguments], cwd=self.folder, env=environment, capture_output=True, encoding="utf-8"
+        )
 
     def points(self, claims, world):
         """For each printed statement, its sides by the values of its variables, or else Lean's complaint."""
         opening = ["import Evaluation", "open Symbpg", "set_option autoImplicit false", "abbrev K := Jet"]
-        lines = [*opening, "set_option synthInstance.maxSize 4000", *_model(world), *(_command(c, world) for c in claims)]
+        lines = [
+            *opening,
+            "set_option synthInstance.maxSize 4000",
+            *_model(world),
+            *(_command(c, world) for c in claims),
+        ]
         (self.folder / "Cases.lean").write_text("\n".join(lines), "utf-8")
         finished, found = self._run("--json", "Cases.lean"), [{} for _ in claims]
         assert finished.returncode in (0, 1), finished.stderr

@@ -163,14 +163,18 @@ def work(term, world):
     below = 1 + sum(work(child, world) for child in term.children)
     if isinstance(term, n.Expect):
         is_one_draw = isinstance(term.law, n.Redraw) and not any(isinstance(part, n.Steps) for part in term.law.over)
-        return below * (4 ** len(term.law.over) if is_one_draw else episodes ** (world.group_size if term.draws_group else 1))
+        return below * (
+            4 ** len(term.law.over) if is_one_draw else episodes ** (world.group_size if term.draws_group else 1)
+        )
     return below * (5 * episodes if isinstance(term, n.Value) else 2 if isinstance(term, n.Binder) else 1)
 
 
 def is_affordable(claim, world, most):
     statement, episodes = claim.statement, 4**world.horizon
     points = world.horizon ** len(statement.scope.indices) * 2 ** len(statement.scope.variables)
-    draws = max(episodes**world.group_size if term.reads_group else episodes * term.is_random for term in statement.terms())
+    draws = max(
+        episodes**world.group_size if term.reads_group else episodes * term.is_random for term in statement.terms()
+    )
     return points * max(draws, 1) * sum(work(term, world) for term in statement.terms()) < most
 
 

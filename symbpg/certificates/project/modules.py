@@ -92,7 +92,8 @@ def _source(module: Module) -> Source:
 def _declaration(entry: Entry) -> str:
     theorem = entry.draft.theorem
     comment = "".join(f"-- {line}\n" for words in entry.draft.comment for line in _comment_lines(words))
-    return f"{comment}theorem {entry.name.rpartition('.')[2]} {theorem.statement} := {theorem.proof.rstrip()}\n"
+    opening = f"theorem {entry.name.rpartition('.')[2]} {theorem.statement}".replace(" \n", "\n")
+    return f"{comment}{opening} :=\n{theorem.proof.rstrip()}\n"
 
 
 def _comment_lines(words: str) -> list[str]:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from symbpg.report.widths import most_width, width
+
 _TOKEN = re.compile(r"\\(?:left|right)(?![a-zA-Z])(?:\\[a-zA-Z]+|\\?.)|\\[a-zA-Z]+|\\.|.", re.DOTALL)
-_INVISIBLE = re.compile(r"\\(?:left|right|math[a-z]+|operatorname|frac|text)|\\\W|[_^]\{[^{}]*\}|[{}\s]")
 _BARE_NUMBER = re.compile(r"[-+]? ?\d+ ")
-_COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 # How unwilling TeX is to break before each sign, and at each level of brackets.
 _PENALTIES = {"+": 0, "-": 0, r"\mid": 500, r"\,": 300, r"\cdot": 300}
@@ -49,16 +49,6 @@ def pieces(latex: str, display: bool) -> list[Piece]:
         elif not _BARE_NUMBER.fullmatch(found[-1].latex):  # A coefficient stays with its term.
             found.append(Piece("", part))
     return [Piece(piece.latex.strip(), piece.penalty) for piece in found]
-
-
-def width(latex: str) -> int:
-    """Roughly, in signs."""
-    return len(_COMMAND.sub("x", _INVISIBLE.sub("", latex)))
-
-
-def _most_width(latex: str) -> int:
-    """As if every limit, index and denominator stood on the line."""
-    return len(_COMMAND.sub("x", re.sub(r"[{}\s_^]|\\[bB]ig+[lr]", "", latex)))
 
 
 def _parse(tokens: list[str], opening: str) -> _Group:
@@ -100,7 +90,7 @@ def _flatten(items: list[_Item], level: int, display: bool, may_break: bool) -> 
         else:
             size = _size(str(item), display)
             yield item.opening.replace(r"\left", size + "l")
-            is_long = width(str(item)) > _KEPT_WHOLE or _most_width(str(item)) > 2 * _KEPT_WHOLE
+            is_long = width(str(item)) > _KEPT_WHOLE or most_width(str(item)) > 2 * _KEPT_WHOLE
             yield from _flatten(item.items, level + 1, display, is_long)
             yield item.closing.replace(r"\right", size + "r")
 
@@ -116,7 +106,7 @@ def _opened_out(items: list[_Item]) -> list[_Item]:
     for position, item in enumerate(items):
         count = {r"\frac": 2, r"\sqrt": 1}.get(item, 0) if isinstance(item, str) else 0
         parts = [part for part in items[position + 1 : position + 1 + count] if isinstance(part, _Group)]
-        if any(width(str(part)) > _TOO_WIDE or _most_width(str(part)) > 2 * _TOO_WIDE for part in parts):
+        if any(width(str(part)) > _TOO_WIDE or most_width(str(part)) > 2 * _TOO_WIDE for part in parts):
             first, *rest = (_Group(r"\left(", part.items, r"\right)") for part in parts)
             opened: list[_Item] = [first, "^{1/2}"]
             first = _Group("", ["1"], "") if first.items == ["1"] else first

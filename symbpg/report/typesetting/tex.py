@@ -13,7 +13,8 @@ from pylatexenc.latexencode import get_builtin_uni2latex_dict
 from symbpg.characters import printable
 from symbpg.report.document import Formula, Reference
 from symbpg.report.typesetting.authors_latex import SIGNS
-from symbpg.report.typesetting.breaking import pieces, width
+from symbpg.report.typesetting.breaking import pieces
+from symbpg.report.widths import width
 
 _SPECIALS = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
