@@ -16,7 +16,7 @@ from symbpg.certificates.project.modules import fixed_files
 from symbpg.certificates.statements import printed
 from symbpg.errors import UndefinedError
 from symbpg.terms import nodes as n
-from tests.oracle.enumerator import Enumerator, faults, fraction
+from tests.oracle.enumerator import Enumerator, faults
 from tests.oracle.worlds import random_world
 
 SLOPE = (1, 2, -3, 5)
