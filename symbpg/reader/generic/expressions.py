@@ -15,7 +15,7 @@ from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, is_transp
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT, PROSE
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation.operators.functions import derivative
+from symbpg.reader.translation.operators.calculus import derivative
 from symbpg.reader.translation.operators.powers import power
 
 Factor = tuple[Any, Sequence[Node]]

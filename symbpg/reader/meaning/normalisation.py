@@ -43,6 +43,7 @@ def normaliser(
 
     def rewritten(tree: Node, siblings: Sequence[Node]) -> Node:
         tree = _as_function(mapped(_with_second_action(tree), rename), vocabulary)
+        tree = tree if vocabulary.pairs or standalone else mapped(tree, _in_one_state)
         tree = iterates.labelled(tree, siblings, vocabulary)
         if vocabulary.law(tree) is not None or (tree.factors[0].text == "sg" and len(list(tree.walk())) < 6):
             return tree
@@ -95,6 +96,15 @@ def _with_second_action(tree: Node) -> Node:
         return Node("name", "a" + "'" * 3 + node.text[1:]) if node.letter.rstrip("'") == min(summed) else node
 
     return mapped(tree, as_action) if summed else tree
+
+
+def _in_one_state(node: Node) -> Node:
+    """A bandit's π(a) is π(a|s)."""
+    factors = list(node.factors)
+    for number, (name, group) in enumerate(pairwise(node.factors), 1):
+        if name.text == r"\pi" and group.text == "(" and group.parts[0].letter.rstrip("'") == "a":
+            factors[number] = replace(group, parts=(Node("given", "|", (group.parts[0], Node("name", "s"))),))
+    return product(factors)
 
 
 def _as_function(tree: Node, vocabulary: Vocabulary) -> Node:

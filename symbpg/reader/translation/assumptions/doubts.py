@@ -9,17 +9,17 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
-from symbpg.notation import G, J, P, Sum, grad, p0, reward, s
+from symbpg.notation import G, J, P, Sum, average_reward, grad, indicator, p0, relative_Q, relative_V, reward, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Binder, Moment
 from symbpg.notation.tables import OfPolicy, PolicyAt, TimedValue
-from symbpg.notation.variables import StateSymbol
+from symbpg.notation.variables import ActionSymbol, Coordinate, StateSymbol
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.translation.context import Context
 from symbpg.reader.translation.episodes.placeholders import is_idle, loose
 from symbpg.reader.translation.symbols.probabilities import CONTEXT
 
-_PAID = (RewardAt, reward, G, J, TimedValue)
+_PAID = (RewardAt, reward, G, J, TimedValue, average_reward, relative_V, relative_Q)
 
 
 def about(sides: Sequence[Any], context: Context) -> Iterator[str]:
@@ -67,6 +67,9 @@ def _of_its_variables(sides: Sequence[Any], context: Context) -> Iterator[str]:
     both = sympy.Tuple(*sides)
     if both.has(CONTEXT) and (both.has(StateAt, *_PAID) or both.atoms(StateSymbol) - {CONTEXT}):
         yield "it has an outcome beside states or episodes, and does not say how they are related"
+    actions = [symbol for symbol in both.free_symbols if isinstance(symbol, ActionSymbol)]
+    if actions[1:] and both.has(grad) and both.has(Coordinate) and not both.has(indicator):
+        yield "it may be only the case in which its two actions differ"
     if any(is_idle(total) for total in both.atoms(Sum)):
         yield "a sum has terms that are all alike, so a letter may be misread"
     for tree, other in zip(context.sides, sides[::-1], strict=True):
@@ -86,6 +89,9 @@ def _of_its_symbols(sides: Sequence[Any], context: Context) -> Iterator[str]:
         yield "no formula says how one iterate of the policy follows from the one before"
     if len(context.values) > 1:
         yield "one value is defined in a way of its own, so another may be too"
+    endless = (total for side in sides for total in side.atoms(Sum) if total.limits[-1] is sympy.oo)
+    if any(isinstance(total.body, RewardAt) for total in endless):
+        yield "it has a discount, and a sum of rewards to ∞ that has none"
     if context.ends_by_chance and not any(side.mentions(r"\infty") for side in context.sides):
         yield "a definition that it uses has a sum to ∞ with no discount, which may not converge"
 

@@ -31,8 +31,8 @@ def conditions(sides: Sequence[Any], scope: Scope) -> list[Any]:
             context.record.declared[declaration.text] = None
             found += bearing
     indices = sorted((s for s in both.free_symbols if type(s) is IndexSymbol and s != places.CUT), key=str)
-    if any(index.name == "n" for index in indices):
-        context.assume("", "assume n > 0")
+    if any(index.name == "n" for index in indices) and not context.standalone:
+        context.record.restatements["assume n > 0"] = None
     if indices[1:] and not any(len(condition.free_symbols.intersection(indices)) > 1 for condition in found):
         context.assume("", *(f"assume {early} < {late}" for early, late in permutations(indices, 2)))
     return found

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 from sympy.core.symbol import Str
 
-from symbpg.notation import Eq, Ne, T, a, s
+from symbpg.notation import Eq, N, Ne, T, a, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 from symbpg.reader.meaning.declarations import Convention
@@ -208,3 +208,8 @@ def check_times(context: Context) -> None:
     times = {*context.state_times, *((state, state.args[0]) for state, _ in context.state_times if state.args)}
     if context.timed_policy and len(times) > len(dict(times)):
         raise UnreadableError(f"`{context.timed_policy}` changes with time or iteration, and a state has two times")
+
+
+def batch_size(spelling: str, scope: Scope) -> Any:
+    scope.context.identify(spelling, "the number of sampled episodes")
+    return N

@@ -38,7 +38,7 @@ from symbpg.reader.meaning.vocabulary import Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope, plain
-from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.episodes.placeholders import (
     WHOLE,
     Chance,
@@ -52,7 +52,6 @@ from symbpg.reader.translation.episodes.placeholders import (
 )
 from symbpg.reader.translation.expectations import laws, letters, sampling
 from symbpg.reader.translation.expectations.laws import VISITS, Draw
-from symbpg.reader.translation.operators import paths, sums
 from symbpg.reader.translation.symbols import names
 
 _MEANS = ("E", "Var", "Cov", r"\sum", r"\int")
@@ -98,7 +97,7 @@ def _plain(kind: type, bodies: Sequence[Node], draws: Sequence[Draw], given: Seq
     given = [_turned(item, scope) for item in given]
     conditions = tuple(_in_time(item, bodies[0], scope) for item in places.conditions(given, scope))
     if items and not given:
-        conditions = paths.held_outside(_drawn(items, draws, scope), operands[0])
+        conditions = summing.held_outside(_drawn(items, draws, scope), operands[0])
     if not context.standalone:
         _check_drawn(operands, conditions, scope)
     if scope.is_surrogate and policy == pi:
@@ -251,7 +250,7 @@ def _one_step(item: Node, body: Node, law: Use, given: list[Node], scope: Scope)
     policy = laws.policy_of([Draw((item,), law)], scope)
     value = replace(scope, acting=policy).lower(body)
     later = [other for other in loose(value) if is_after(other, slot(variable))]
-    if not later and (summed := sums.over_values(variable, chance * value)) is not None:
+    if not later and (summed := summing.over_values(variable, chance * value)) is not None:
         return summed
     if later and policy != pi and isinstance(variable, ActionAt):
         scope.context.guess(f"it does not say which policy acts after `{item}`; draw the whole episode")
@@ -261,7 +260,7 @@ def _one_step(item: Node, body: Node, law: Use, given: list[Node], scope: Scope)
 def _over_the_start(body: Node, scope: Scope) -> Any | None:
     """E_{s_0} of a probability that is given s_0, such as the visits from there."""
     value = scope.lower(body)
-    return sums.over_values(s[0], p0(s[0]) * value) if value.has(Chance) and {*loose(value)} == {s[0]} else None
+    return summing.over_values(s[0], p0(s[0]) * value) if value.has(Chance) and {*loose(value)} == {s[0]} else None
 
 
 def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: Node) -> Any:
@@ -273,7 +272,7 @@ def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope
     for item, draw in listed:
         if scope.use(item).times or sort(item) == "reward":
             raise UnreadableError(f"`{item}` is drawn beside variables that have no time")
-        scope, symbol = sums.bind_letter(item, scope)
+        scope, symbol = summing.bind_letter(item, scope)
         if any(symbol in chance.free_symbols for _, chance in weights):
             raise UnreadableError(f"`{item}` is used before it is drawn; write the mean as a sum")
         weights.append((symbol, _chance(item, draw, whole, scope)))
@@ -296,7 +295,7 @@ def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope
     ):
         scope.context.guess("the mean draws a state, and may be meant to draw its action too")
     for symbol, chance in reversed(weights):
-        result = sums.over_domain(symbol, (stop_gradient(chance) if scope.is_surrogate else chance) * result)
+        result = summing.over_domain(symbol, (stop_gradient(chance) if scope.is_surrogate else chance) * result)
     return result
 
 

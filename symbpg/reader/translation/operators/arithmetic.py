@@ -18,6 +18,7 @@ from symbpg.notation import (
     T,
     average_reward,
     grad,
+    indicator,
     pi,
     rollout,
     theta,
@@ -34,7 +35,7 @@ from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import Operand, Scope
-from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.expectations import letters, means
 from symbpg.reader.translation.operators import functions, series, sums, vectors
 from symbpg.reader.translation.operators.derivatives import NO_FORMULA, coordinate, gradient_of
@@ -84,10 +85,14 @@ def _run(factors: Sequence[Node], scope: Scope) -> Any:
     if not factors:
         raise UnreadableError("an operator has nothing to act on")
     result = sympy.S.One
+    factors = series.without_repeated_binders(factors)
     dots = next((place for place, factor in enumerate(factors) if factor.letter == DOTS), 0)
+    dots = 0 if any(factor.text in OPERATORS for factor in factors[:dots]) else dots
     if dots and all(factor.text in PROBABILITIES for factor in factors[:dots:2]):
         result, start, end = series.weight(factors, dots, scope)
         factors = (*factors[:start], *factors[end:])
+    elif dots:
+        result, factors = series.multiplied(factors, dots, scope)
     while factors:
         is_dotted = factors[0].letter == r"\cdot"
         if factors[0].letter in _TIMES and factors[1:]:
@@ -199,7 +204,7 @@ def _extreme(operator: Node, rest: Sequence[Node], scope: Scope) -> Any:
         return _extreme(operator, rest, scope)
     symbols = []
     for item in items:
-        scope, symbol = sums.bind_letter(item, scope)
+        scope, symbol = summing.bind_letter(item, scope)
         symbols.append(symbol)
     result = _run(rest, scope)
     for symbol in symbols:
@@ -331,7 +336,11 @@ def _fraction(fraction: Node, rest: Sequence[Node], scope: Scope) -> Operand:
         operand = [Node("group", "(", (product(above[1:]),))] if above[1:] else rest
         value, after = gradient_of(parameter, above[0].sup, operand, scope)
         return raised(value, fraction, scope), rest if above[1:] else after
-    return raised(scope.lower(fraction.parts[0]) / scope.lower(fraction.parts[1]), fraction, scope), rest
+    top, divisor = (scope.lower(part) for part in fraction.parts)
+    if below[0].letter == "std" and len(below) == 2 and scope.acting is not None:
+        # Some group has equal rewards, and there the advantages are taken to be 0.
+        divisor += indicator(Eq(divisor**2, 0))
+    return raised(top / divisor, fraction, scope), rest
 
 
 def _moment(head: Node, rest: Sequence[Node], scope: Scope) -> Operand:

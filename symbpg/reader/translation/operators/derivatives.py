@@ -10,6 +10,7 @@ from sympy.core.function import AppliedUndef
 from symbpg.notation import (
     J,
     P,
+    States,
     Sum,
     Vector,
     dot,
@@ -28,7 +29,7 @@ from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import NeedsCalculusError, Operand, Scope, plain
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Chance, Paid, Weight, gradient, without_weights
-from symbpg.reader.translation.operators import functions
+from symbpg.reader.translation.operators import calculus
 from symbpg.reader.translation.operators.powers import raised, with_power_outside
 from symbpg.reader.translation.rewriting.parameters import variable_of
 from symbpg.reader.translation.symbols import policy_formulas, quantities
@@ -120,23 +121,29 @@ def _derivative(parameter: Node | None, order: Node | None, rest: Sequence[Node]
     if is_of_the_model and scope.vocabulary.sort(parameter) in ("state", "action", "sample"):
         raise UnreadableError("a derivative in a state or an action is not read")
     variable = scope.lower(parameter)
-    if not isinstance(variable, sympy.Symbol | AppliedUndef) or (variable.args and not parameter.factors[1:]):
+    if not isinstance(variable, sympy.Symbol | AppliedUndef | PolicyAt) or (
+        variable.args and not parameter.factors[1:]
+    ):
         raise UnreadableError(f"a derivative in `{parameter}` is not read")
     value, after = scope.first_factor(rest)
     if after and not value.has(variable):
         value, after = scope.lower(product(rest)), ()
     value = policy_formulas.written_out(without_weights(value), context)
+    if isinstance(variable, PolicyAt) and (value.has(Moment, OfPolicy, J, grad) or context.forms.get(context.live)):
+        raise UnreadableError(f"a derivative in `{parameter}` is read only of a sum that is written out")
     if variable == quantities.PARAMETER and value.has(PolicyAt, Moment, OfPolicy, J):
         raise UnreadableError("θ stands as a number, but no formula says how the policy depends on it")
+    first = calculus.derivative(value, variable)
     unknown = (use for use in context.unknown.values() if use.name != parameter.text)
-    if any(not (use.arguments or use.takes_episode) and use.name.islower() for use in unknown) or not (
-        value.has(variable) or value.is_Number
+    if any(not (use.arguments or use.takes_episode) and use.name.islower() for use in unknown) or (
+        first == 0 and not value.is_Number
     ):
         raise UnreadableError(f"it is not said what depends on `{parameter}`")
-    if any(isinstance(total, Sum) and variable.has(total.variable) for total in value.atoms(Sum)):
-        raise UnreadableError(f"the derivative in `{parameter}` is of a sum over its own argument")
-    first = functions.derivative(value, variable)
-    return functions.derivative(first, variable) if order else first, after
+    if variable.args and any(total.limits[0] == States for total in value.atoms(Sum)):
+        context.guess(f"the derivative in `{parameter}` may leave out the weight of its state")
+    if any(variable.has(total.variable) and total.limits[1:] for total in value.atoms(Sum)):
+        raise UnreadableError(f"the derivative in `{parameter}` is of a sum over its own time")
+    return calculus.derivative(first, variable) if order else first, after
 
 
 def _differentiated(factors: Sequence[Node], scope: Scope) -> Operand:

@@ -1,13 +1,11 @@
-"""Named functions: exp, min, clip, indicators, entropy and divergence; and derivatives in a constant."""
+"""Named functions: exp, min, clip, indicators, entropy and divergence."""
 
 from dataclasses import replace
 from typing import Any
 
 import sympy
-from sympy.core.function import AppliedUndef
 
-from symbpg.notation import Actions, Cov, E, Maximum, N, States, Sum, Var, clip, grad, indicator, sigmoid, stop_gradient
-from symbpg.notation import derivative as chain_rule
+from symbpg.notation import Actions, E, Maximum, N, States, Sum, clip, indicator, sigmoid, stop_gradient
 from symbpg.notation.variables import ActionSymbol, RolloutSymbol
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import OBJECTIVES
@@ -16,9 +14,8 @@ from symbpg.reader.meaning.vocabulary import START, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope
-from symbpg.reader.translation.episodes import places
+from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.episodes.placeholders import Weight, without_weights
-from symbpg.reader.translation.operators import sums
 from symbpg.reader.translation.symbols import distributions, names
 
 _SIGMOIDS = {
@@ -79,7 +76,7 @@ def applied(head: Node, inside: Node, scope: Scope) -> Any | None:
 def _from_the_start(value: Node, law: Node, scope: Scope) -> Any:
     """V^π(ρ), the mean value of a state drawn from ρ."""
     state = Node("name", "s" + "'" * 4)
-    inner, symbol = sums.bind_letter(state, scope)
+    inner, symbol = summing.bind_letter(state, scope)
     chance = distributions.any_start(law.text, scope)(symbol)
     return Sum(chance * inner.lower(product([value, Node("group", "(", (state,))])), (symbol, States))
 
@@ -92,7 +89,7 @@ def over_a_dot(group: Node, scope: Scope) -> Any | None:
     parts = [with_dots_as(action, item) for item in group.parts[0].items]
     if not all(part.mentions(action.text) for part in parts) or any(part.mentions(r"\nabla") for part in parts):
         return None
-    inner, symbol = sums.bind_letter(action, scope)
+    inner, symbol = summing.bind_letter(action, scope)
     entries, limits = [inner.lower(part) for part in parts], (symbol, Actions)
     match len(entries), group.text, str(group.sub or 2):
         case 2, r"\langle", "2":
@@ -202,36 +199,3 @@ def _mean_logarithm(law: Any, other: Any, scope: Scope) -> Any:
     if isinstance(law, Weight):
         return E(sympy.log(without_weights(law / other)), given=law.span.before, under=law.args[0])
     return Sum(law * sympy.log(law / other), (scope.fresh(ActionSymbol, "u"), Actions))
-
-
-def derivative(value: Any, constant: Any) -> Any:
-    """In a constant such as a baseline, on which no probability depends."""
-    if not value.has(constant) or value == constant:
-        return sympy.Integer(value == constant)
-    if isinstance(value, AppliedUndef):
-        if len(value.args) == 1:
-            return chain_rule(value) * derivative(value.args[0], constant)
-        moved = [(n, argument) for n, argument in enumerate(value.args) if argument.has(constant)]
-        return sympy.Add(
-            *(
-                sympy.Function(f"{value.func}_d{n + 1}")(*value.args) * derivative(argument, constant)
-                for n, argument in moved
-            )
-        )
-    if isinstance(value, sigmoid):
-        return value * (1 - value) * derivative(value.args[0], constant)
-    if isinstance(value, Cov):
-        law = value.args[2:]
-        return derivative(
-            E(value.args[0] * value.args[1], *law) - E(value.args[0], *law) * E(value.args[1], *law), constant
-        )
-    if isinstance(value, Var):
-        return derivative(E(value.args[0] ** 2, *value.args[1:]) - E(*value.args) ** 2, constant)
-    if isinstance(value, E | Sum | grad):
-        return value.func(derivative(value.args[0], constant), *value.args[1:])
-    if not isinstance(value, sympy.Add | sympy.Mul | sympy.Pow | sympy.log | sympy.exp | sympy.tanh):
-        raise UnreadableError(f"the derivative in {constant} cannot be taken here")
-    holes = [argument if argument.is_Number else sympy.Dummy() for argument in value.args]
-    filled = {hole: argument for hole, argument in zip(holes, value.args, strict=True) if not hole.is_Number}
-    shape = value.func(*holes)
-    return sympy.Add(*(shape.diff(hole).xreplace(filled) * derivative(part, constant) for hole, part in filled.items()))

@@ -8,7 +8,6 @@ from typing import Any
 import sympy
 
 from symbpg.notation import E, P, Product, a, p0, pi, s
-from symbpg.notation.episode import RewardAt
 from symbpg.notation.tables import PolicyAt
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.translation.context import Scope
@@ -18,11 +17,10 @@ from symbpg.reader.translation.episodes.placeholders import (
     Chance,
     Span,
     Weight,
-    is_after,
-    loose,
     map_terms,
     without_weights,
 )
+from symbpg.reader.translation.episodes.summing import held_outside
 
 
 def summed(span: Span, body: Any, scope: Scope) -> Any:
@@ -68,12 +66,3 @@ def _covers(product: Any, span: Span) -> bool:
     """Whether it has one factor for each action of a span that ends with a state."""
     first, last = span.times(1)
     return bool(product.limits == (first, last) and span.times(0)[1] == last + 1)
-
-
-def held_outside(span: Span, body: Any) -> tuple[Any, ...]:
-    """What a mean of `body` over a stretch is given. A stretch that ends with an action has that action's reward."""
-    last = span.times(1)[1]
-    later = (v for v in loose(body) if not (isinstance(v, RewardAt) and v.args[0] == last))
-    if span.high != WHOLE.high and any(is_after(variable, span.high) for variable in later):
-        raise UnreadableError("a mean over part of an episode holds something that happens after that part")
-    return span.before

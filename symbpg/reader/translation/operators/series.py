@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 from typing import Any
 
 import sympy
 
-from symbpg.notation import P, Sum, T, a, gamma, lam, p0, s
+from symbpg.notation import P, Product, Sum, T, a, gamma, lam, p0, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.tables import PolicyAt
 from symbpg.notation.variables import IndexSymbol, fresh
-from symbpg.reader.meaning.vocabulary import PROBABILITIES
+from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import NeedsEndlessTimeError, Scope
@@ -36,9 +36,22 @@ def summed(before: Sequence[Node], after: Sequence[Node], scope: Scope) -> Any:
         return sympy.Add(series, *late)
     if not after and (weighted := _of_partial_sums(early, scope)) is not None:
         return weighted
+    if (paired := _of_pairs(before, early, late, scope)) is not None:
+        return paired
     if (slipped := _with_one_odd_term(before, early, late, scope)) is not None:
         return slipped
     raise UnreadableError("the terms around the dots do not show one pattern; write a sum")
+
+
+def _of_pairs(before: Sequence[Node], early: list[Any], late: list[Any], scope: Scope) -> Any | None:
+    """log π_0 + log p_1 + log π_1 + log p_2 + ⋯ repeats in twos, perhaps after a first term of its own."""
+    start = len(early) % 2
+    if len(early) - start < 2 or len(late) not in (0, 2):
+        return None
+    pairs = [sympy.Add(*early[number : number + 2]) for number in range(start, len(early), 2)]
+    first = Node("sum", parts=tuple(before[start : start + 2]), signs=("+", "+"))
+    series = _series(first, pairs, [sympy.Add(*late)] if late else [], scope)
+    return None if series is None else sympy.Add(*early[:start], series)
 
 
 def _with_one_odd_term(before: Sequence[Node], early: list[Any], late: list[Any], scope: Scope) -> Any | None:
@@ -146,6 +159,35 @@ def _series(first: Node, early: list[Any], late: list[Any], scope: Scope, count:
         count = T - 1 - starts[0].args[0]
     index = scope.fresh(IndexSymbol, "l")
     return Sum(ratio**index * later(index), (index, 0, count))
+
+
+def multiplied(factors: Sequence[Node], dots: int, scope: Scope) -> tuple[Any, Sequence[Node]]:
+    """ρ_0 ρ_1 ⋯ ρ_t as a product, with the factors after it."""
+    early, rest = [], [factor for factor in factors[:dots] if factor.letter != r"\cdot"]
+    first = rest[: len(rest) - len(scope.first_factor(rest)[1])]
+    while rest:
+        value, rest = scope.first_factor(rest)
+        early.append(value)
+    last, rest = scope.first_factor([factor for factor in factors[dots + 1 :] if factor.letter != r"\cdot"])
+
+    def later(steps: Any) -> Any:
+        return replace(scope, shift=scope.shift + steps).first_factor(first)[0]
+
+    starts, ends = _variables(early[0]), _variables(last)
+    count = ends[0].args[0] - starts[0].args[0] if starts and ends else None
+    if count is None or any(value != later(steps) for steps, value in (*enumerate(early), (count, last))):
+        raise UnreadableError(r"the factors around the dots do not show one pattern; write \prod")
+    index = scope.fresh(IndexSymbol, "l")
+    return Product(later(index), (index, 0, count)), rest
+
+
+def without_repeated_binders(factors: Sequence[Node]) -> Sequence[Node]:
+    """∫ ⋯ ∫ is one integral, and Σ_{s_0} Σ_{a_0} ⋯ Σ_{s_T} one sum over a stretch of the episode."""
+    run = list(takewhile(lambda factor: factor.text in (r"\sum", r"\int", DOTS), factors))
+    if DOTS not in (factor.text for factor in run[1:-1]):
+        return factors
+    items = tuple(factor.sub or factor for factor in run if factor.sub or factor.text == DOTS)
+    return (replace(run[0], sub=Node("list", parts=items) if items[1:] else None), *factors[len(run) :])
 
 
 def weight(factors: Sequence[Node], dots: int, scope: Scope) -> tuple[Any, int, int]:

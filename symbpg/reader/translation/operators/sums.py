@@ -7,9 +7,9 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import Actions, E, N, P, Pr, Product, States, Sum, T, done, gamma, lam, p0, reward, rollout
+from symbpg.notation import E, N, Pr, Product, States, Sum, T, done, gamma, lam, p0, rollout
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
-from symbpg.notation.variables import ActionSymbol, IndexSymbol, RolloutSymbol, StateSymbol, fresh
+from symbpg.notation.variables import IndexSymbol, RolloutSymbol
 from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_batch
 from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
 from symbpg.reader.problems import UnreadableError
@@ -20,21 +20,14 @@ from symbpg.reader.translation.episodes.placeholders import (
     Chance,
     Paid,
     Weight,
-    bind,
-    is_after,
     loose,
-    map_terms,
-    slot,
 )
+from symbpg.reader.translation.episodes.places import batch_size
+from symbpg.reader.translation.episodes.summing import bind_letter, over_domain, over_values
 from symbpg.reader.translation.operators import paths
 
 BATCHES = ("D", r"\mathcal{D}", "B", r"\mathcal{B}")
 _DOMAINS = ("S", "A", "R", "X", "Y", "U", "T", "O", "V", r"\Omega", r"\Tau", r"\tau", "s", "a")
-
-
-def batch_size(spelling: str, scope: Scope) -> Any:
-    scope.context.identify(spelling, "the number of sampled episodes")
-    return N
 
 
 def set_size(name: Node, scope: Scope) -> Any:
@@ -260,15 +253,6 @@ def _over_variables(items: list[Node], body: Node, scope: Scope) -> Any:
     return result
 
 
-def bind_letter(item: Node, scope: Scope) -> tuple[Scope, Any]:
-    sort = scope.vocabulary.sort(item)
-    if sort not in ("state", "action", "sample"):
-        raise UnreadableError(f"`{item}` is not known to be a state, an action, a time or an episode")
-    name = scope.use(item).title.lower()
-    symbol = scope.fresh(StateSymbol if sort == "state" else ActionSymbol, name)
-    return scope.binding({name: symbol}), symbol
-
-
 def _mean_reward(item: Node, body: Node, scope: Scope) -> Any:
     """In Σ_r p(s', r | s, a) (r + ...), r is replaced by its mean; `over_domain` checks that it stands linearly."""
     for name, group in (pair for node in body.walk() for pair in pairwise(node.factors)):
@@ -277,30 +261,6 @@ def _mean_reward(item: Node, body: Node, scope: Scope) -> Any:
             following = [places.variable(other, scope) for other in use.arguments if other != item]
             return Paid(sympy.Tuple(*places.conditions(use.given, scope), *following))
     raise UnreadableError("a sum over rewards is read only with p(s', r | s, a) as a factor")
-
-
-def over_domain(symbol: Any, body: Any) -> Any:
-    """The sum over all states or actions, in which P(s'|s, a) r(s, a, s') becomes the mean reward."""
-    limits = (symbol, States if isinstance(symbol, StateSymbol) else Actions)
-
-    def pays(part: Any) -> bool:
-        return any(paid.args[0][2:3] == (symbol,) for paid in part.atoms(Paid))
-
-    def summed(term: Any) -> Any:
-        for paid in term.atoms(Paid):
-            if pays(paid):
-                state, action = paid.args[0][:2]
-                rest = term / paid / P(symbol, state, action)
-                if rest.has(symbol):
-                    raise UnreadableError("a reward that depends on s' is read only as a term of its own mean")
-                return rest * reward(state, action)
-        return Sum(term, limits)
-
-    if body == 0:
-        return body
-    if not pays(body):
-        return Sum(body, limits)
-    return map_terms(body, pays, summed)
 
 
 def _over_timed(variables: list[Any], body: Any) -> Any:
@@ -317,13 +277,3 @@ def _over_timed(variables: list[Any], body: Any) -> Any:
             raise UnreadableError("a sum over s_t or a_t holds something that happens later, and so depends on it")
         body = summed
     return body
-
-
-def over_values(variable: Any, body: Any) -> Any | None:
-    """The sum over the values of one variable of the episode; None if `body` reads what follows from it."""
-    symbol = fresh(StateSymbol("s") if isinstance(variable, StateAt) else ActionSymbol("a"), body)
-    term = bind(body, variable, symbol)
-    depends = (other for other in loose(term) if not isinstance(other, StateAt | ActionAt) or other.has(T))
-    if any(is_after(other, slot(variable) - 1) for other in depends):
-        return None
-    return over_domain(symbol, term)

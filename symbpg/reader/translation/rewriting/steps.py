@@ -6,10 +6,16 @@ from weakref import WeakKeyDictionary
 from symbpg.reader.meaning.glossary import Glossary
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.rewriting import deterministic, matrices, optima, parameters, starts, tokens
+from symbpg.reader.translation.rewriting import deterministic, logits, matrices, optima, parameters, starts, tokens
 from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
-_RULES = (parameters.of_a_critic, deterministic.as_stochastic, starts.as_conditions, tokens.as_an_episode)
+_RULES = (
+    logits.as_coordinates,
+    parameters.of_a_critic,
+    deterministic.as_stochastic,
+    starts.as_conditions,
+    tokens.as_an_episode,
+)
 _GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDictionary()
 
 

@@ -16,17 +16,26 @@ from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
 _TAU = Node("name", r"\tau")
 _PROMPT = Node("name", "s", sub=Node("name", START))
+_NO_PROMPT = r"\emptyset"
 Answers = frozenset[tuple[str, str]]
 """The letter of each prompt, with that of its answer."""
 
 
 def as_an_episode(step: Subject) -> Rule | None:
     answers = frozenset(step.vocabulary.answers | {("s", "a") for node in step.nodes if _is_answer_a(node)})
+    answers = answers or frozenset((_NO_PROMPT, letter) for node in step.nodes if (letter := _unprompted(node)))
     if not answers:
         return None
     has_tokens = any(_has_tokens(node, answers) for node in step.nodes)
     change = _Episode(step.vocabulary, answers) if has_tokens else _labelling(answers)
     return Rule((answers, has_tokens), change, has_tokens=has_tokens)
+
+
+def _unprompted(place: Node) -> str:
+    """The y of π(y_t | y_{<t})."""
+    token, prefix = place.parts if place.kind == "given" else (NOTHING, NOTHING)
+    is_prefix = bool(token.sub) and prefix.sub is not None and prefix.sub.kind == "slice" and token.text == prefix.text
+    return token.text if is_prefix else ""
 
 
 def _is_answer_a(place: Node) -> bool:

@@ -16,7 +16,7 @@ from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
 from symbpg.reader.meaning.binding import runs_over_a_batch
-from symbpg.reader.meaning.glossary import RETURNS, VALUES, Definition
+from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES, Definition
 from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
@@ -92,9 +92,14 @@ def _note_its_origin(definition: Definition, use: Use, value: Any, scope: Scope)
         return
     typed = {plain(other.title) for side in context.sides for other in scope.vocabulary.uses(side)}
     context.borrowed |= {name: use.typed for part in value.atoms(AppliedUndef) if (name := str(part.func)) not in typed}
-    sections = {other.section for other in scope.glossary.definitions.get(use.title, []) if not other.is_rewrite}
-    if len(sections) > 1 and scope.glossary.key(definition.head) != scope.glossary.key(use) and use.name not in RETURNS:
-        context.guess(f"`{use.typed}` is defined only in other sections, and with other arguments")
+    namesakes = [other for other in scope.glossary.definitions.get(use.title, []) if not other.is_rewrite]
+    is_abridged = scope.glossary.key(definition.head) != scope.glossary.key(use)
+    is_abridged &= any(other.section != definition.section for other in namesakes)
+    is_hidden = not use.is_function and any(
+        definition.position < other.position <= scope.setting.position for other in namesakes
+    )
+    if (is_abridged or is_hidden) and use.name not in (*RETURNS, *OBJECTIVES):
+        context.guess(f"`{use.typed}` has several meanings in other sections")
 
 
 def _is_an_endless_sum(definition: Definition, scope: Scope) -> bool:
@@ -244,6 +249,9 @@ def _parameters(head: Use, use: Use, scope: Scope) -> tuple[dict[str, Any], list
     for own, given in zip_longest(_ends(head), _ends(use), fillvalue=NOTHING):
         if own.letter and own.letter not in scope.vocabulary.horizons and given != NOTHING:
             values[own.letter] = places.time(given, scope) + first
+        elif own.signs == ("+", "+") and own.parts[0].letter in values and own.parts[1].letter and given != NOTHING:
+            # The n of G_{t:t+n} is n - 1 in G_{t+1:t+n}.
+            values[own.parts[1].letter] = places.time(given, scope) + first - values[own.parts[0].letter]
         elif own != given:
             raise UnreadableError(f"`{use.typed}` is defined only as `{head.typed}`")
     if places.is_stretch(head.arguments, scope) or places.is_stretch(use.arguments, scope):

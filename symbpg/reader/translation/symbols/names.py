@@ -17,7 +17,7 @@ from symbpg.reader.text.decoration import PROSE
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import NeedsCalculusError, Scope, plain
 from symbpg.reader.translation.episodes import places
-from symbpg.reader.translation.operators.sums import batch_size
+from symbpg.reader.translation.episodes.places import batch_size
 from symbpg.reader.translation.symbols import defaults, distributions, expansion, probabilities, quantities
 
 _GREEK = re.compile(

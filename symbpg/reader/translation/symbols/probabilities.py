@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import Actions, Eq, P, Pr, Sum, a, p0, pi, s, theta, u
+from symbpg.notation import Actions, Eq, P, Pr, Sum, a, p0, pi, s, tau, theta, u
 from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.variables import StateSymbol, fresh
 from symbpg.reader.meaning.declarations import Convention
@@ -68,10 +68,23 @@ def probability(use: Use, scope: Scope) -> Any | None:
 
 
 def _of_a_sample(use: Use, scope: Scope) -> Any:
-    policy = policy_of(use, scope)
+    policy = scope.policy([use.name]) if _is_beside_a_trained_law(use, scope) else policy_of(use, scope)
     if use.typed and policy == pi:
         scope.context.identify(use.name, "the law that depends on θ")
     return policy(places.variable(use.arguments[0], scope), CONTEXT)
+
+
+def _is_beside_a_trained_law(use: Use, scope: Scope) -> bool:
+    """As is q(x) beside p(x; θ), and beside p(x) in a step that has no θ."""
+    if use.policies or use.label or use.name not in ("p", "q") or scope.setting.is_written(use):
+        return False
+    context = scope.context
+    uses = [other for tree in context.trees for other in scope.vocabulary.uses(tree)]
+    laws = [other for other in uses if other.name in ("p", "q") and scope.sorts(other) == ("sample",)]
+    trained = {law.name for law in laws if context.live in law.policies}
+    if not trained and not any(tree.mentions(r"\nabla", r"\partial", context.live) for tree in context.trees):
+        return use.name == "q" and any(law.name == "p" for law in laws) and scope.vocabulary.owner(use) != "q"
+    return bool(trained) and use.name not in trained
 
 
 def acting(use: Use, scope: Scope) -> Any:
@@ -171,6 +184,8 @@ def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
             raise UnreadableError(f"`{use.typed}` is read only in a sum over the reward")
         arguments = tuple(item for item in arguments if item not in rewards)
     subjects, given = places.conditions(arguments, scope), places.conditions(use.given, scope)
+    if tau in given:
+        scope.context.guess(f"`{use.typed}` is given the whole episode, so it is 0 or 1")
     if not subjects:
         return sympy.S.One
     if scope.context.standalone and len(given) == 2 and not any(isinstance(item, Eq) for item in (*subjects, *given)):

@@ -1,0 +1,63 @@
+"""Sums over the values of one state or action, which Σ and E both come to."""
+
+from typing import Any
+
+from symbpg.notation import Actions, P, States, Sum, T, reward
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation.variables import ActionSymbol, StateSymbol, fresh
+from symbpg.reader.problems import UnreadableError
+from symbpg.reader.text.syntax import Node
+from symbpg.reader.translation.context import Scope
+from symbpg.reader.translation.episodes.placeholders import WHOLE, Paid, Span, bind, is_after, loose, map_terms, slot
+
+
+def bind_letter(item: Node, scope: Scope) -> tuple[Scope, Any]:
+    sort = scope.vocabulary.sort(item)
+    if sort not in ("state", "action", "sample"):
+        raise UnreadableError(f"`{item}` is not known to be a state, an action, a time or an episode")
+    name = scope.use(item).title.lower()
+    symbol = scope.fresh(StateSymbol if sort == "state" else ActionSymbol, name)
+    return scope.binding({name: symbol}), symbol
+
+
+def over_domain(symbol: Any, body: Any) -> Any:
+    """The sum over all states or actions, in which P(s'|s, a) r(s, a, s') becomes the mean reward."""
+    limits = (symbol, States if isinstance(symbol, StateSymbol) else Actions)
+
+    def pays(part: Any) -> bool:
+        return any(paid.args[0][2:3] == (symbol,) for paid in part.atoms(Paid))
+
+    def summed(term: Any) -> Any:
+        for paid in term.atoms(Paid):
+            if pays(paid):
+                state, action = paid.args[0][:2]
+                rest = term / paid / P(symbol, state, action)
+                if rest.has(symbol):
+                    raise UnreadableError("a reward that depends on s' is read only as a term of its own mean")
+                return rest * reward(state, action)
+        return Sum(term, limits)
+
+    if body == 0:
+        return body
+    if not pays(body):
+        return Sum(body, limits)
+    return map_terms(body, pays, summed)
+
+
+def over_values(variable: Any, body: Any) -> Any | None:
+    """The sum over the values of one variable of the episode; None if `body` reads what follows from it."""
+    symbol = fresh(StateSymbol("s") if isinstance(variable, StateAt) else ActionSymbol("a"), body)
+    term = bind(body, variable, symbol)
+    depends = (other for other in loose(term) if not isinstance(other, StateAt | ActionAt) or other.has(T))
+    if any(is_after(other, slot(variable) - 1) for other in depends):
+        return None
+    return over_domain(symbol, term)
+
+
+def held_outside(span: Span, body: Any) -> tuple[Any, ...]:
+    """What a mean of `body` over a stretch is given. A stretch that ends with an action has that action's reward."""
+    last = span.times(1)[1]
+    later = (v for v in loose(body) if not (isinstance(v, RewardAt) and v.args[0] == last))
+    if span.high != WHOLE.high and any(is_after(variable, span.high) for variable in later):
+        raise UnreadableError("a mean over part of an episode holds something that happens after that part")
+    return span.before

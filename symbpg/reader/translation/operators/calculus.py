@@ -1,0 +1,71 @@
+"""Derivatives in one real number, which SymPy cannot take through the notation's sums and means.
+
+d/db E[(R - b)²] = E[-2 (R - b)]          d/dπ(a|s) Σ_u π(u|s) Q(s, u) = Σ_u 1[u = a] Q(s, u)
+"""
+
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symbpg.notation import Cov, E, Eq, Sum, Var, grad, indicator, sigmoid
+from symbpg.notation import derivative as chain_rule
+from symbpg.notation.tables import PolicyAt
+from symbpg.notation.variables import ActionSymbol, StateSymbol, fresh
+from symbpg.reader.problems import UnreadableError
+
+
+def derivative(value: Any, constant: Any) -> Any:
+    """In a constant such as a baseline, on which no probability depends."""
+    if value == constant or not _reads(value, constant):
+        return sympy.Integer(value == constant)
+    if _is_an_entry(value, constant):
+        pairs = zip(value.args, constant.args, strict=True)
+        return sympy.Mul(*(indicator(Eq(own, other)) for own, other in pairs if own != other))
+    if isinstance(value, Sum) and constant.has(value.variable):
+        letter = fresh(value.variable, value, constant)
+        value = Sum(value.body.subs(value.variable, letter), (letter, *value.limits))
+    if isinstance(value, AppliedUndef):
+        if len(value.args) == 1:
+            return chain_rule(value) * derivative(value.args[0], constant)
+        moved = [(n, argument) for n, argument in enumerate(value.args) if _reads(argument, constant)]
+        return sympy.Add(
+            *(
+                sympy.Function(f"{value.func}_d{n + 1}")(*value.args) * derivative(argument, constant)
+                for n, argument in moved
+            )
+        )
+    if isinstance(value, sigmoid):
+        return value * (1 - value) * derivative(value.args[0], constant)
+    if isinstance(value, Cov):
+        law = value.args[2:]
+        return derivative(
+            E(value.args[0] * value.args[1], *law) - E(value.args[0], *law) * E(value.args[1], *law), constant
+        )
+    if isinstance(value, Var):
+        return derivative(E(value.args[0] ** 2, *value.args[1:]) - E(*value.args) ** 2, constant)
+    if isinstance(value, E | Sum | grad):
+        return value.func(derivative(value.args[0], constant), *value.args[1:])
+    if not isinstance(value, sympy.Add | sympy.Mul | sympy.Pow | sympy.log | sympy.exp | sympy.tanh):
+        raise UnreadableError(f"the derivative in {constant} cannot be taken here")
+    holes = [argument if argument.is_Number else sympy.Dummy() for argument in value.args]
+    filled = {hole: argument for hole, argument in zip(holes, value.args, strict=True) if not hole.is_Number}
+    shape = value.func(*holes)
+    return sympy.Add(*(shape.diff(hole).xreplace(filled) * derivative(part, constant) for hole, part in filled.items()))
+
+
+def _reads(value: Any, constant: Any) -> bool:
+    return bool(value.has(constant)) or any(
+        _is_an_entry(part, constant) for part in value.atoms(AppliedUndef, PolicyAt)
+    )
+
+
+def _is_an_entry(value: Any, constant: Any) -> bool:
+    """Whether it is the same table as `constant`, at states or actions that may be the same."""
+    if value.func != constant.func or not constant.args or len(value.args) != len(constant.args):
+        return False
+    pairs = zip(value.args, constant.args, strict=True)
+    return all(
+        own == other or (type(own) is type(other) and isinstance(own, StateSymbol | ActionSymbol))
+        for own, other in pairs
+    )
