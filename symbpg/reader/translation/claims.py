@@ -159,6 +159,7 @@ class _Reader:
         sides = [model_class.ending_by_chance(side) for side in sides] if context.ends_by_chance else sides
         conditions = hypotheses.conditions(sides, scope)
         if not context.standalone:
+            model_class.keep_inside_the_episode(sides, context)
             for reason in doubts.about(sides, context):
                 context.guess(reason)
             sides = model_class.from_a_fixed_start(unwritten.with_means(sides, context), context)

@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy
 
-from symbpg.notation import E, J, P, Pr, Restriction, Sum, T, V, gamma, grad, p0, s
-from symbpg.notation.episode import RewardAt, StateAt
+from symbpg.notation import E, J, P, Pr, Product, Restriction, Sum, T, V, gamma, grad, p0, s
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import IndexSymbol
@@ -103,3 +103,14 @@ def _steps(chance: Any) -> Any:
     if len(ends) != 1 or len(starts) > 1:
         raise UnreadableError("a sum to ∞ has no discount, so it may not converge")
     return ends.pop() - sum(starts)
+
+
+def keep_inside_the_episode(sides: Sequence[Any], context: Context) -> None:
+    """An n-step sum from the time t is claimed only where t + n does not pass the horizon."""
+    free = {symbol for side in sides for symbol in side.free_symbols if type(symbol) is IndexSymbol} - {CUT}
+    totals = (total for side in sides for total in side.atoms(Sum, Product) if len(total.limits) == 2)
+    for total in () if context.clock.endless else totals:
+        for variable in total.body.atoms(StateAt, ActionAt, RewardAt):
+            last = variable.args[0].subs(total.variable, total.limits[1])
+            if len(last.free_symbols) > 1 and last.free_symbols <= free:
+                context.where[last <= (T if isinstance(variable, StateAt) else T - 1)] = None

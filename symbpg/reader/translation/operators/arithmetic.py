@@ -337,7 +337,7 @@ def _fraction(fraction: Node, rest: Sequence[Node], scope: Scope) -> Operand:
         value, after = gradient_of(parameter, above[0].sup, operand, scope)
         return raised(value, fraction, scope), rest if above[1:] else after
     top, divisor = (scope.lower(part) for part in fraction.parts)
-    if below[0].letter == "std" and len(below) == 2 and scope.acting is not None:
+    if below[0].letter == "std" and len(below) == 2 and any(tree.mentions("E") for tree in scope.context.trees):
         # Some group has equal rewards, and there the advantages are taken to be 0.
         divisor += indicator(Eq(divisor**2, 0))
     return raised(top / divisor, fraction, scope), rest
