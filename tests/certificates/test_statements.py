@@ -71,7 +71,7 @@ CLAIMS = {
             "indicator(Ne(r[t], 1))", "indicator(r[t] <= r[k])",
         ),
         RandomClaim("r[t]", "c", relation="<="), RandomClaim("J", "1", relation=">="),
-        RandomClaim("1", "2", relation="<="),
+        RandomClaim("1", "2", relation="<="), RandomClaim("Symbol('c', positive=True)", "Symbol('K', integer=True)"),
     ],
     "sums": pairs(
         f"Sum(r[t], {ALL}) * c + 1", f"c * Sum(r[t] + 1, {ALL}) - Sum(t, {ALL}) ** 2",
@@ -91,6 +91,7 @@ CLAIMS = {
     "functions": pairs(
         "f(tau)", "f(history(t)) + b(t, history(t))",   "b(t, s[t])", "b(s[t]) + f(s[t], a[t]) + f(a[t], s[t])",
         "f(r[t], r[0])", "f(t, 1) + f(c, t)",   "b(t - 1)", "b(t / 2)",   "grad(v(theta, x))", "grad(grad(v(theta)))",
+        "Function('G')(t) * G(t) + Function('t')(t)", "Function('fun')(s[t]) * Function('M')(x) + Function('x')(x)",
         "grad(f(J))", "grad(v(theta, J))",   "grad(b(s[t]))", "v(s[t]) * v(theta, s[t])",
     ),
     "gradients": pairs(
