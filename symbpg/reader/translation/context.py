@@ -254,7 +254,7 @@ class Scope:
         if name == self.context.live:
             return pi
         self.context.other_policies.add(name)
-        return mu if name == r"\mu" else Policy(printed(name))
+        return mu if name == r"\mu" else Policy(printed(name) + "'" * (printed(name) == "pi"))
 
 
 def printed(policy: str) -> str:

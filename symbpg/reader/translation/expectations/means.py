@@ -12,24 +12,19 @@ from symbpg.notation import (
     Cov,
     E,
     Eq,
-    G,
     P,
     Policy,
-    Q,
     Sum,
-    T,
-    V,
     Var,
     a,
     gamma,
-    history,
     p0,
     pi,
     s,
     steps,
     stop_gradient,
 )
-from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.binding import is_free_in
 from symbpg.reader.meaning.declarations import Convention
@@ -42,15 +37,13 @@ from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.episodes.placeholders import (
     WHOLE,
     Chance,
-    Paid,
     Span,
-    finish,
     is_after,
     loose,
     slot,
     without_weights,
 )
-from symbpg.reader.translation.expectations import laws, letters, sampling
+from symbpg.reader.translation.expectations import laws, letters, sampling, values
 from symbpg.reader.translation.expectations.laws import VISITS, Draw
 from symbpg.reader.translation.symbols import names
 
@@ -105,7 +98,7 @@ def _plain(kind: type, bodies: Sequence[Node], draws: Sequence[Draw], given: Seq
         context.where[Eq(policy, pi)] = None
     if not conditions and scope.acting and not context.standalone and not _is_centring(bodies[0], scope):
         context.guess("an expectation inside another does not say what it is given")
-    if kind is E and (value := _as_value(operands[0], conditions, policy, scope)) is not None:
+    if kind is E and (value := values.as_value(operands[0], conditions, policy, scope)) is not None:
         return value
     return kind(*operands, given=conditions, under=policy)
 
@@ -342,38 +335,3 @@ def _chance(item: Node, draw: Draw, body: Node, scope: Scope) -> Any:
 
 def _unknown(law: Use) -> Use:
     raise UnreadableError(f"it is not known which policy `{law.typed}` is drawn by")
-
-
-def _as_value(body: Any, given: tuple[Any, ...], policy: Any, scope: Scope) -> Any | None:
-    """E[G_t | S_t = s] as V, which is defined for every state and which the prover knows."""
-    # The return does not depend on the rest of a history.
-    given = tuple(s[item.args[0]] if isinstance(item, history) else item for item in given)
-    variables = [item.lhs if isinstance(item, Eq) else item for item in given]
-    if not variables or not isinstance(variables[0], StateAt) or scope.context.standalone:
-        return None
-    time = variables[0].args[0]
-    if variables != [s[time], a[time]][: len(variables)] or not body.has(G, Paid, RewardAt):
-        return None
-    where = dict[Any, None]()
-    discount = _discount_of_return(finish(body, where), time)
-    discount = gamma if discount == 1 and scope.context.ends_by_chance else discount
-    if discount is None or (discount == 1 and scope.context.is_discounted()):
-        return None
-    scope.context.where |= where | ({Eq(gamma, 1): None} if discount == 1 else {})
-    return (V if len(given) == 1 else Q)(
-        time, *(item.rhs if isinstance(item, Eq) else item for item in given), under=policy
-    )
-
-
-def _discount_of_return(body: Any, time: Any) -> Any | None:
-    """γ or 1, if `body` is the return from `time` with that discount."""
-    if body == G(time):
-        return gamma
-    if not isinstance(body, Sum) or len(body.limits) != 2 or len(rewards := body.body.atoms(RewardAt)) != 1:
-        return None
-    (paid,) = rewards
-    low, high = (paid.args[0].subs(body.variable, limit) for limit in body.limits)
-    if paid.args[0].coeff(body.variable) != 1 or low != time or not (high == T - 1 or high.has(sympy.oo)):
-        return None
-    weight = sympy.powsimp(body.body / paid)
-    return gamma if weight == gamma ** (paid.args[0] - time) else sympy.S.One if weight == 1 else None

@@ -38,7 +38,7 @@ from symbpg.reader.translation.context import Operand, Scope
 from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.expectations import letters, means
 from symbpg.reader.translation.operators import functions, series, sums, vectors
-from symbpg.reader.translation.operators.derivatives import NO_FORMULA, coordinate, gradient_of
+from symbpg.reader.translation.operators.derivatives import NO_FORMULA, coordinate, gradient_of, over_all_terms
 from symbpg.reader.translation.operators.powers import follows, power, raised, with_power_outside
 from symbpg.reader.translation.symbols import names, quantities
 
@@ -62,6 +62,8 @@ def _terms(node: Node, scope: Scope) -> Any:
     if any(_is_divided_by_a_letter(term) and _is_atom(following) for term, following in pairwise(node.parts)):
         scope.context.guess(_DIVISOR)
     node = node if scope.context.standalone else letters.with_prompt_drawn(node, scope)
+    if (reaching := over_all_terms(node)) and not scope.context.standalone:
+        return scope.lower(reaching)
     signed = list(zip(node.signs, node.parts, strict=True))
     for position, part in enumerate(node.parts):
         if part.letter == DOTS:

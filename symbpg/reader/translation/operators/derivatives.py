@@ -73,6 +73,17 @@ def gradient_of(parameter: Node | None, order: Node | None, rest: Sequence[Node]
     return raised(gradient(first) if order else first, outer, scope), after
 
 
+def over_all_terms(terms: Node) -> Node | None:
+    """In d/db E[R²] - 2b E[R] + b², the derivative must reach the terms that have a b."""
+    head, *rest = terms.parts[0].factors
+    variable = variable_of(head) if head.kind == "fraction" and len(head.parts[0].factors) == 1 else None
+    if not (variable and variable.letter == "b" and rest and terms.parts[1:] and terms.signs[0] == "+"):
+        return None
+    if product(rest).mentions("b") or any(variable_of(node) for part in terms.parts[1:] for node in part.walk()):
+        return None
+    return product([head, Node("group", "[", (replace(terms, parts=(product(rest), *terms.parts[1:])),))])
+
+
 def _is_a_direction(parameter: Node, scope: Scope) -> bool:
     """Whether it is the θ_i of ∂/∂θ_i, which the step has nowhere but under a ∂ or a ∇."""
     if parameter.text != scope.context.main or not parameter.sub or parameter.sub.letter not in ("i", "j", "k", "l"):

@@ -36,7 +36,17 @@ Sorts = tuple[str, ...]
 def customary(use: Use, scope: Scope) -> Any | None:
     if scope.sorts(use) == ("action", "state") and not use.given:
         use = replace(use, arguments=use.arguments[::-1])
-    for reader in (_kronecker, _reward, _objective, _return, _optimal_value, _value, _estimate, _arbitrary):
+    for reader in (
+        _kronecker,
+        _reward,
+        _objective,
+        _average_reward,
+        _return,
+        _optimal_value,
+        _value,
+        _estimate,
+        _arbitrary,
+    ):
         if (found := reader(use, scope.sorts(use), scope)) is not None:
             return found
     return None
@@ -66,8 +76,35 @@ def _objective(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         context.guess(f"`{use.typed}` is not defined")
     elif any(tree.mentions("KL", "clip", r"\beta", r"\mathcal{H}") for tree in context.trees):
         context.guess("`J` is not defined, and may be a surrogate or have a penalty")
+    elif any(other.name in ("d", r"\rho", r"\mu") and scope.sorts(other) == ("state",) for other in _uses(scope)) or (
+        any(
+            scope.sorts(other) in (("action", "state"), ("state", "action")) and not other.arguments[0].sub
+            for other in _uses(scope)
+        )
+    ):
+        context.guess("`J` is not defined, and may weigh the states in another way")
     context.assume(f"{use.name} is the objective", f"{use.name} is the average reward")
     return quantities.objective(use, scope)
+
+
+def _average_reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
+    if not _is_the_average_reward(use, scope):
+        return None
+    scope.context.assume(f"{use.typed} is the average reward")
+    return quantities.average_reward(use, scope)
+
+
+def _is_the_average_reward(use: Use, scope: Scope) -> bool:
+    """Whether it is an undefined r(π) beside values, with no discount. Beside a clip it would be a ratio."""
+    is_bare = use.name == "r" and bool(use.policies) and not (use.is_function or use.label) and use.typed.endswith(")")
+    trees = scope.context.trees
+    has_values = any(tree.mentions(*VALUES[:-1]) for tree in trees)
+    is_plain = not any(tree.mentions(r"\gamma", "clip", "min") for tree in trees)
+    return is_bare and has_values and is_plain and not scope.setting.lookup(use) and not scope.context.standalone
+
+
+def _uses(scope: Scope) -> list[Use]:
+    return [use for tree in scope.context.trees for use in scope.vocabulary.uses(tree)]
 
 
 def _return(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
@@ -99,6 +136,9 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         return None
     if use.policies and not names_policy and use.policies != (context.live,):
         return None
+    if any(_is_the_average_reward(other, scope) for other in _uses(scope)):
+        context.assume(f"{use.name} is the differential value")
+        return quantities.differential_value(use, scope)
     context.assume(f"{use.name} is the true value")
     context.values.add("usual")
     return quantities.held(quantities.true_value(use, scope), use, scope)

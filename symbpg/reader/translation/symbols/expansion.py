@@ -216,7 +216,7 @@ def _count_policies(use: Use, scope: Scope) -> int:
 
 def body_of(definition: Definition, scope: Scope) -> Any:
     failure = UnreadableError(definition.problem)
-    for body in filter(None, definition.bodies):
+    for body in sorted(filter(None, definition.bodies), key=lambda body: _is_another_name(body, definition, scope)):
         try:
             return _inspected(scope.lower(body), definition, scope)
         except UnreadableError as error:
@@ -225,6 +225,12 @@ def body_of(definition: Definition, scope: Scope) -> Any:
         raise failure
     place = f" at line {definition.line}" if definition.line else ""
     raise UnreadableError(f"in the definition of `{definition.head.typed}`{place}, {failure}")
+
+
+def _is_another_name(body: Node, definition: Definition, scope: Scope) -> bool:
+    """As is the middle of G_t = G^π(s_t, a_t) = Σ …, where the formula is the last."""
+    use = scope.vocabulary.lone_use(body)
+    return use is not None and use.name == definition.head.name and not scope.setting.lookup(use)
 
 
 def _inspected(value: Any, definition: Definition, scope: Scope) -> Any:

@@ -38,6 +38,9 @@ def policy_of(use: Use, scope: Scope) -> Any:
 def probability(use: Use, scope: Scope) -> Any | None:
     """None if `use` is no probability."""
     subjects, given = (tuple(map(scope.vocabulary.sort, items)) for items in (use.arguments, use.given))
+    if (subjects, given) == (("state",), ("action",)) and use.name == r"\pi" and not scope.context.standalone:
+        scope.context.guess(f"`{use.typed}` has its state and its action the wrong way round")
+        return probability(replace(use, arguments=use.given, given=use.arguments), scope)
     if (subjects, given) == (("action",), ("state",)):
         state = places.variable(use.given[0], replace(scope, sees_observations=True))
         return acting(use, scope)(places.variable(use.arguments[0], scope), state)

@@ -121,7 +121,12 @@ def ignore_time(use: Use, state: Any, table: str, scope: Scope) -> None:
 def objective(use: Use, scope: Scope) -> Any:
     if use.arguments or use.given:
         raise UnreadableError(f"the objective takes only a policy, unlike `{use.typed}`")
-    policy = scope.policy(use.policies)
+    policy, context = scope.policy(use.policies), scope.context
+    answers = [answer for _, answer in scope.vocabulary.answers]
+    if not context.has_tokens and any(side.mentions(*answers) for side in context.sides):
+        return Sum(
+            notation.p0(notation.x) * _of_one_step(V, [notation.x], policy, scope), (notation.x, notation.States)
+        )
     return _discounted(J if policy == pi else E(G(0), under=policy), scope)
 
 
