@@ -191,8 +191,8 @@ def one_model_with_enumerator(claim, world, must_hold):
 def reader_with_check(verdict):
     """Printed as LaTeX and read back, a claim without conditions does not get the opposite verdict."""
     written = source((verdict.lhs, verdict.rhs))
-    # A formula alone does not show how rewards are numbered, whether rollouts share a start, or a policy's formula.
-    is_shown = not any(word in written for word in ("reward_indexing", "shared_start", "lambda"))
+    # A formula alone does not show how rewards are numbered, whether rollouts share a start, or a definition.
+    is_shown = not any(word in written for word in ("reward_indexing", "shared_start", "lambda", "named"))
     if verdict.where or verdict.status == "undecided" or not is_shown:
         return False
     relation = {"==": "=", ">=": r"\ge", "<=": r"\le"}[verdict.relation]

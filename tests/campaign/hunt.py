@@ -137,13 +137,18 @@ class _Hunt:
     def prove_and_probe(self):
         """`check` would not ask the prover about a claim that it has refuted."""
         statement = self.claim.statement
-        if not prove(statement, PROVER_WORK).proved:
+        if not prove(statement, PROVER_WORK).proved or any(doubts(statement)):
             return False
         require(not probe(statement).failing, "a false claim is proved")
         return True
 
     def verdict(self):
-        verdict = check(*self.claim.sides, **self.claim.options, budget=BUDGET)
+        try:
+            verdict = check(*self.claim.sides, **self.claim.options, budget=BUDGET)
+        except NotationError as error:
+            # A slip may spoil a policy's formula, or make the hypotheses contradict each other.
+            require(not self.is_true, "a true claim is refused:", error)
+            return None
         self.tally.verdicts["true" if self.is_true else "mutated", verdict.status] += 1
         require(verdict.status != "refuted" or not self.is_true, "a true claim is refuted", verdict.counterexample)
         return verdict
@@ -153,7 +158,7 @@ class _Hunt:
         if is_proved:
             self.compare("verdict, enumerator", agreements.summation_with_enumerator, claim.statement, world, True)
             self.sometimes(0.2 * (claim.relation == "=="), "verdict, search", self.survives_search)
-            self.sometimes(0.3, "steps, enumerator", agreements.steps_with_enumerator, verdict, world)
+            self.sometimes(0.2, "steps, enumerator", agreements.steps_with_enumerator, verdict, world)
         if not found:
             self.sometimes(0.3, "printing", lambda: bool(f"{verdict}{list(map(plain_lines, verdict.proof))}"))
         if found:

@@ -25,7 +25,7 @@ def near_copy(lemma, rng):
         try:
             if all(claim and claim.statement for claim in pair):
                 return pair
-        except SymbpgError:
+        except (SymbpgError, ValueError):
             continue
     return lemma, lemma
 

@@ -16,6 +16,8 @@ MODELS = {
     "soft": coin.bind(policy=Softmax([[1, 0]])),
     "long": coin.bind(T=40, gamma=1),
     "loop": coin.bind(T=oo),
+    "endless": coin.bind(T=oo, gamma=1),
+    "discounted": coin.bind(T=oo, gamma=half),
     "crowd": coin.bind(N=24, M=3),
     # Action 0 pays 1 and ends the episode.
     "ending": MDP(

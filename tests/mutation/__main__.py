@@ -25,7 +25,7 @@ UNTRUSTED = (
     *("terms/raising.py", "terms/lowering/mistakes.py", "exact/results/"),
 )
 """They only guess, explain, or serve `evaluate`."""
-KILLERS = "terms prover bounds exact checking counterexamples oracle campaign notation models estimators analysis"
+KILLERS = "terms prover bounds exact checking counterexamples oracle campaign notation models estimators proofs"
 DEAD = ("killed", "timeout")
 
 

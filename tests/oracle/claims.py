@@ -93,7 +93,7 @@ def _well_formed(propose):
         try:
             if claim is not None and claim.statement:
                 return claim
-        except SymbpgError:
+        except (SymbpgError, ValueError):  # SymPy refuses under= on a Function.
             continue
 
 

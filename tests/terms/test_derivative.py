@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from symbpg.errors import NotationError
+from symbpg.errors import NotationError, UnsupportedError
 from symbpg.notation import *
 from symbpg.terms import nodes
 from symbpg.terms.derivative import differentiate
@@ -16,7 +16,7 @@ from tests.oracle.enumerator import BeyondOracle, comparisons, first_violation
 from tests.oracle.expressions import random_expression
 from tests.oracle.worlds import random_world
 
-b = Function("b")
+b, other = Function("b"), action_variables("other")
 
 
 def agrees_with_the_enumerator(expression, rng, where=(), **sizes):
@@ -41,6 +41,7 @@ def agrees_with_the_enumerator(expression, rng, where=(), **sizes):
         E(pi(a[t], s[t]) * r[t], under=mu),
         Var(rollout(0, G(0)) * rollout(1, r[0])),
         Product(V(s[j]), (j, 0, t)),
+        Maximum(pi(a[j], s[j]) + j, (j, 0, t)) * Maximum(pi(u, x) * (1 + b(x, u) ** 2) + b(x, u), (u, Actions)),
         Product(pi(a[j], s[j]) * r[j], (j, 0, t)),
         log(Product(pi(a[j], s[j]) ** 2 / mu(a[j], s[j]), (j, 0, t))),
         Min(pi(a[t], s[t]), Rational(7, 17), b(theta, s[t])) * Max(J, A(s[t], a[t]) + Rational(1, 97)),
@@ -75,3 +76,12 @@ def test_the_derivative_of_a_logarithm_is_undefined_where_the_logarithm_is():
     statement = lower_claim(grad(log(-pi(u, x))), 0)
     derived = replace(statement, lhs=differentiate(statement.lhs, False))
     assert list(comparisons(derived, random_world(random.Random(0)))) == []
+
+
+def test_a_mean_under_a_policy_that_may_be_zero_has_a_first_derivative_only():
+    """With π = θ², an action that is never taken at θ = 0 adds curvature."""
+    squared = Policy("squared", lambda u, x: b(theta, u) ** 2 / Sum(b(theta, other) ** 2, (other, Actions)))
+    mean = E(r[0] * score(0) * grad(squared(u, x)), under=squared)
+    assert differentiate(lower_claim(grad(mean), 0).lhs, False) != nodes.ZERO
+    with pytest.raises(UnsupportedError, match="never 0"):
+        differentiate(lower_claim(grad(grad(mean)), 0).lhs, False)
