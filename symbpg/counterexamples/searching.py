@@ -117,6 +117,9 @@ def _first_look(drawing: Drawing) -> Plan:
     cues = drawing.cues
     if (least := cues.smallest_sizes) is None:
         return
+    if cues.is_long:
+        # Episodes that end soon keep the numbers short, and the rest of the horizon costs little.
+        yield Shape(*least, states=4, actions=2, terminal_states=1), replace(GENERIC, layered=True)
     next_up, third = (cues.grown(steps) for steps in (1, 2))
     if not cues.reads_batch:
         yield Shape(*next_up, states=2, actions=2), GENERIC

@@ -17,6 +17,8 @@ from symbpg.exact.world import World
 
 SETUP_WORK = 60
 """Drawing a world and starting to sum on it, in the steps of a `Budget`."""
+WORK_FOR_EACH_TIME = 40
+"""A claim that is only about long horizons gets at least this for one world."""
 FRUITLESS_WORK = 1500
 """Looking in vain for constants that meet the conditions."""
 IRRATIONAL_WEIGHT = 3
@@ -43,7 +45,7 @@ class Trial(NamedTuple):
 class Trials:
     def __init__(self, cues: Cues, work: int, work_for_one: int, refutes: Refutes | None = None) -> None:
         self.cues, self.work, self.spent = cues, work, 0
-        self.work_for_one = work_for_one
+        self.work_for_one = max(work_for_one, WORK_FOR_EACH_TIME * cues.least_horizon)
         self._refutes, self._weight = refutes, 1
 
     @property

@@ -62,7 +62,7 @@ def rational(argument):
 
 
 def in_rationals(seed, infinite=False):
-    """Both find the same values at the same points."""
+    """Both find the same values at the same points. Returns how many there are."""
     statement, world = case(seed, infinite)
     expected = list(enumerator.comparisons(statement, world, budget=ORACLE_STEPS))
     is_random = statement.lhs.is_random or statement.rhs.is_random
@@ -79,6 +79,7 @@ def in_rationals(seed, infinite=False):
         found.add(summary(point.assignment, *values))
     # The enumerator cannot see that a series diverges.
     assert infinite or found == {summary(each.point.assignment, each.lhs, each.rhs) for each in expected}
+    return len(found)
 
 
 def summary(assignment, lhs, rhs):
@@ -86,8 +87,8 @@ def summary(assignment, lhs, rhs):
 
 
 def compare_domain(statement, world, other, to_float):
-    """At each place where the enumerator has a value, `other` gives the same one."""
-    comparer = Comparer(statement, other, Budget())
+    """At each place where the enumerator has a value, `other` gives the same one. Returns how many there are."""
+    comparer, compared = Comparer(statement, other, Budget()), 0
     for assignment, episodes in comparer.places():
         try:
             place = assignment, rational(episodes)
@@ -97,6 +98,8 @@ def compare_domain(statement, world, other, to_float):
         except UndefinedError:
             continue
         assert list(map(to_float, comparer.sides())) == pytest.approx(expected, rel=1e-8, abs=1e-8)
+        compared += 1
+    return compared
 
 
 def sides_of(statement):
@@ -105,7 +108,7 @@ def sides_of(statement):
 
 def in_floats(seed):
     statement, world = case(seed)
-    compare_domain(statement, world, converted(world, float), float)
+    return compare_domain(statement, world, converted(world, float), float)
 
 
 def in_polynomials(seed):
@@ -124,7 +127,7 @@ def in_polynomials(seed):
     ring.assume_distribution([discount, 1 - discount])
     policies, constants = {**world.policies, ("pi", ()): table}, {**world.constants, "gamma": discount}
     symbolic = replace(converted(world, fmpq), policies=policies, constants=constants)
-    compare_domain(statement, world, symbolic, lambda scalar: number(scalar, values))
+    return compare_domain(statement, world, symbolic, lambda scalar: number(scalar, values))
 
 
 def in_spreads(seed):
@@ -138,11 +141,11 @@ def in_spreads(seed):
         if key[1]
     }
     spread = replace(converted(world, fmpq), policies={**world.policies, **moving})
-    compare_domain(statement, world, spread, lambda scalar: number(along(scalar, 1)))
+    return compare_domain(statement, world, spread, lambda scalar: number(along(scalar, 1)))
 
 
 def in_rationals_for_ever(seed):
-    in_rationals(seed, infinite=True)
+    return in_rationals(seed, infinite=True)
 
 
 DOMAINS = (in_rationals, in_rationals_for_ever, in_floats, in_polynomials, in_spreads)
@@ -150,10 +153,9 @@ DOMAINS = (in_rationals, in_rationals_for_ever, in_floats, in_polynomials, in_sp
 
 def was_compared(domain, seed):
     try:
-        domain(seed)
+        return domain(seed) > 0
     except (enumerator.BeyondOracle, LimitError, UnsupportedError):
         return False
-    return True
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ def compare(source, seed):
     model, world = model_and_world(Random(seed))
     if len(model.parameters) < 2:
         return False
-    expression = read(source)
+    expression, has_numbers = read(source), False
     try:
         variable = RandomVariable(expression, model)
         term = lower_expression(expression, (), model.horizon)[0]
@@ -132,9 +132,10 @@ def compare(source, seed):
         for groups, values in simulated(variable, seed):
             wanted = [expected(term, world, group) for group in groups]
             assert values == ([None] * len(groups) if None in wanted else pytest.approx(wanted, rel=1e-8, abs=1e-8))
+            has_numbers |= None not in wanted
     except enumerator.BeyondOracle:
         return False
-    return True
+    return has_numbers
 
 
 def closed_source(rng):

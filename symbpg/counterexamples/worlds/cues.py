@@ -24,7 +24,8 @@ USUAL_HORIZONS = (1, 2, 3, 4, 5, 6, 8, 12)
 USUAL_GROUP_SIZES = (2, 3, 4, 5)
 USUAL_BATCH_SIZES = (1, 2, 3, 4)
 ARITHMETIC = (nodes.Number, nodes.Constant, nodes.Add, nodes.Mul, nodes.Power, nodes.Extremum, nodes.Log, nodes.Exp)
-LARGEST_SIZE = 5000
+LONG_HORIZON = 100
+LARGEST_SIZE = 20_000
 """No longer horizon and no larger group is tried."""
 CASES = (nodes.Extremum, nodes.Greatest, nodes.GreatestOver, nodes.OptimalValue, nodes.Binomial)
 
@@ -181,6 +182,15 @@ class Cues:
         """The least horizon and group size at which the claim says anything, if any is within reach."""
         pairs = ((horizon, size) for horizon in self._horizons(1) for size in self._group_sizes(2))
         return next((pair for pair in pairs if self.fits(*pair)), None)
+
+    @property
+    def least_horizon(self) -> int:
+        """0 if it is infinite, or out of reach."""
+        return (self.smallest_sizes and self.smallest_sizes[0]) or 0
+
+    @property
+    def is_long(self) -> bool:
+        return self.least_horizon > LONG_HORIZON
 
     def grown(self, steps: int, rollouts: int = 0) -> Sizes:
         """The smallest sizes with up to this many steps and rollouts more."""

@@ -27,6 +27,7 @@ from symbpg.terms import nodes as n
 
 MOST_SYMBOLS = 1_000
 MOST_ROWS = 2_000_000
+ROUNDED_DIGITS = 30
 
 Direction = Mapping[sympy.Symbol, Scalar]
 """A component for each parameter that moves."""
@@ -259,6 +260,21 @@ class SymbolicReading(ExactReading):
             return super().probabilities(table, x)
         row = [self.scalar(share) for share in self.whole[id(table), x]]
         return [*row, fmpq(1) - sum(row)]
+
+
+class RoundedPolicyReading(SymbolicReading):
+    """Symbols stay, but an irrational probability is a fraction that agrees with it to many digits."""
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject, keeps_whole=False, settled={})
+
+    def probabilities(self, table: PolicyTable, x: int) -> Sequence[Scalar]:
+        row = [p.xreplace(self.subject.values) for p in table.probabilities[x]]
+        if not all(p.is_number for p in row):
+            return super().probabilities(table, x)
+        near = [self.scalar(p if p.is_Rational else sympy.Rational(p.evalf(ROUNDED_DIGITS))) for p in row]
+        near[near.index(max(near))] += 1 - sum(near)
+        return near
 
 
 def _check_generators(count: int) -> None:

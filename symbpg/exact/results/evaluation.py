@@ -10,7 +10,9 @@ from typing import Any
 
 from symbpg.errors import LimitError, ModelError, UndefinedError, UnsupportedError
 from symbpg.exact.budget import DEFAULT_STEPS
-from symbpg.exact.models.readings import HasSymbolsError
+from symbpg.exact.models.readings import HasSymbolsError, RoundedPolicyReading
+from symbpg.exact.results.perturbation import has_tests
+from symbpg.terms.properties import may_be_undefined
 from symbpg.exact.results.rounding import RoundingError, in_balls, rounded
 from symbpg.exact.results.summation import STEPS, Summation
 from symbpg.exact.results.value import Value
@@ -54,7 +56,26 @@ def evaluate(
         # A bound function's values may bring symbols in.
         with suppress(HasSymbolsError):
             return _without_symbols(summation, tolerance)
+    if not exact and _can_round_the_policy(summation):
+        return _with_rounded_policy(summation)
     return Value(summation.shape, exact=summation.exact())
+
+
+def _can_round_the_policy(summation: Summation) -> bool:
+    """Whether its irrational probabilities are all numbers, and nothing may jump when they are rounded."""
+    subject, term = summation.subject, summation.term
+    rows = [table.entries[x] for table, x in subject.opaque_rows(subject.values)]
+    are_numbers = all(entry.xreplace(subject.values).is_number for row in rows for entry in row)
+    is_smooth = not has_tests(term) and not may_be_undefined(term)
+    return bool(rows) and are_numbers and is_smooth and not summation.model.is_infinite
+
+
+def _with_rounded_policy(summation: Summation) -> Value:
+    """In γ alone, J has 50 terms at T = 50. With three irrational probabilities as symbols too, it has 300,000."""
+    with suppress(LimitError):
+        return Value(summation.shape, exact=summation.exact(_STEPS_BEFORE_FLOATS))
+    near = summation.entries(RoundedPolicyReading(summation.subject), summation.budget())
+    return Value(summation.shape, near=near, find_exact=summation.exact)
 
 
 def _without_symbols(summation: Summation, tolerance: float) -> Value:

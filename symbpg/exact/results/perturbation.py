@@ -47,6 +47,10 @@ def _tested(term: n.Term) -> Iterator[n.Term]:
     return (part for part in parts if part.sort in kinds and not (is_index(part) or isinstance(part, n.Number)))
 
 
+def has_tests(term: n.Term) -> bool:
+    return any(item for part in term.walk() for item in _tested(part))
+
+
 def perturbed_readings(subject: Subject, term: n.Term) -> list[PerturbedReading]:
     """Downward, so that what converged still does. Upward too for an indicator, which a tie may turn only one way."""
     has_indicator = any(isinstance(part, n.Indicator) and any(_tested(part)) for part in term.walk())
@@ -56,7 +60,7 @@ def perturbed_readings(subject: Subject, term: n.Term) -> list[PerturbedReading]
 class PerturbedReading(FloatReading):
     def __init__(self, subject: Subject, term: n.Term, side: int) -> None:
         super().__init__(subject)
-        self.has_tests = any(item for part in term.walk() for item in _tested(part))
+        self.has_tests = has_tests(term)
         """Then rewards, constants and zeros stay as they are, to keep ties such as r[0] = 1."""
         self._rng, self._side = Random(0), side
         self._entries: dict[sympy.Expr, float] = {}

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_TERMS_SHOWN = 300
 _MOST_BITS_SHOWN = 400
+_DIGITS_SHOWN = 6
 
 
 def _through_sympy(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
@@ -59,15 +60,16 @@ class Value:
         *,
         exact: Sequence[Scalar] | None = None,
         floats: Sequence[float] | None = None,
+        near: Sequence[Scalar] | None = None,
         find_exact: Callable[[], Sequence[Scalar]] | None = None,
     ) -> None:
-        """Entries are listed row by row."""
-        self.shape = shape
+        """Entries are listed row by row. `near` are closed forms whose coefficients are rounded."""
+        self.shape, self._near = shape, near
         self._exact, self._floats, self._find_exact = exact, floats, find_exact
 
     @property
     def is_rounded(self) -> bool:
-        """Whether only floats have been computed so far."""
+        """Whether only floats, or rounded coefficients, have been computed so far."""
         return self._exact is None
 
     @cached_property
@@ -82,8 +84,8 @@ class Value:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         import numpy as np
 
-        floats = self._floats if self._exact is None or self._floats else map(_as_float, self._exact)
-        return np.array(list(floats or ()), dtype=dtype or float).reshape(self.shape)
+        floats = self._floats or list(map(_as_float, self._exact or self._near or ()))
+        return np.array(floats, dtype=dtype or float).reshape(self.shape)
 
     def __float__(self) -> float:
         if math.prod(self.shape) != 1:
@@ -107,6 +109,7 @@ class Value:
             chosen.shape,
             exact=None if self._exact is None else pick(self._exact),
             floats=None if self._floats is None else pick(self._floats),
+            near=None if self._near is None else pick(self._near),
             find_exact=None if self._find_exact is None else lambda: pick(self._expressions),
         )
 
@@ -142,10 +145,11 @@ class Value:
     def __repr__(self) -> str:
         if self._is_short():
             return _nested(list(map(text, self._expressions)), self.shape)
+        if self._near is not None:
+            return f"≈ {_rounded_forms(self._near, self.shape)}"
         if self._floats is not None or all(isinstance(entry, fmpq) for entry in self._exact or ()):
             return f"≈ {self.__array__()}"
-        entries = f" in {math.prod(self.shape):,} entries" if self.shape else ""
-        return f"<a closed form of {sum(map(size, self._exact or ())):,} terms{entries}: sympy.sympify converts it>"
+        return _summary(self._exact or (), self.shape)
 
     def _repr_latex_(self) -> str | None:
         return f"$\\displaystyle {latex(self._sympy_())}$" if self._is_short() else None
@@ -154,6 +158,17 @@ class Value:
         if self._exact is None or self._floats is not None or sum(map(size, self._exact)) > _MOST_TERMS_SHOWN:
             return False
         return all(entry.height_bits() <= _MOST_BITS_SHOWN for entry in self._exact if isinstance(entry, fmpq))
+
+
+def _summary(entries: Sequence[Scalar], shape: tuple[int, ...]) -> str:
+    count = f" in {math.prod(shape):,} entries" if shape else ""
+    return f"<a closed form of {sum(map(size, entries)):,} terms{count}: sympy.sympify converts it>"
+
+
+def _rounded_forms(entries: Sequence[Scalar], shape: tuple[int, ...]) -> str:
+    if sum(map(size, entries)) > _MOST_TERMS_SHOWN:
+        return _summary(entries, shape)
+    return _nested([text(sympy.nfloat(to_sympy(entry), _DIGITS_SHOWN)) for entry in entries], shape)
 
 
 def _as_float(entry: Scalar) -> float:

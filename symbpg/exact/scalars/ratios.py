@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import sympy
@@ -15,6 +16,7 @@ from symbpg.exact.scalars import Scalar
 MOST_TERMS = 2_000_000
 MOST_TERM_PRODUCTS = 100_000_000
 _MOST_TERMS_FOR_A_SIGN = 5_000
+_MOST_TERMS_WRITTEN_FLAT = 300
 
 Polynomial = Any
 
@@ -37,6 +39,7 @@ class Ring:
         self.generators = {m: Ratio(self, x, self.one) for m, x in zip(meanings, self.context.gens(), strict=False)}
         self._simplices: list[set[int]] = []
         self._nonnegative: list[Polynomial] = []
+        self._powers: dict[tuple[int, int], sympy.Expr] = {}
 
     def assume_nonnegative(self, value: Scalar) -> None:
         if isinstance(value, Ratio) and value.bottom.is_one():
@@ -83,15 +86,23 @@ class Ring:
         return sum(self.context.from_dict(terms) * whole ** (top - degree) for degree, terms in by_degree.items())
 
     def to_sympy(self, polynomial: Polynomial) -> sympy.Expr:
-        return sympy.Add(
-            *(
-                sympy.Mul(
-                    sympy.Rational(int(coefficient.p), int(coefficient.q)),
-                    *(meaning ** int(power) for meaning, power in zip(self.meanings, powers, strict=True) if power),
-                )
-                for powers, coefficient in polynomial.terms()
-            )
-        )
+        """Term by term. But a long one in a softmax's probabilities is nested, which SymPy builds and prints sooner."""
+        terms = [(powers, sympy.Rational.from_coprime_ints(int(c.p), int(c.q))) for powers, c in polynomial.terms()]
+        if len(terms) > _MOST_TERMS_WRITTEN_FLAT and not all(meaning.is_Symbol for meaning in self.meanings):
+            return self._nested(terms, 0)
+        return sympy.Add(*(sympy.Mul(c, *(self._power(*item) for item in enumerate(powers) if item[1])) for powers, c in terms))
+
+    def _nested(self, terms: Sequence[tuple[Any, sympy.Expr]], generator: int) -> sympy.Expr:
+        """The terms are in lexical order, and agree in the generators before this one."""
+        if generator == len(self.meanings):
+            return terms[0][1]
+        groups = groupby(terms, key=lambda term: term[0][generator])
+        return sympy.Add(*(self._power(generator, k) * self._nested(list(group), generator + 1) for k, group in groups))
+
+    def _power(self, generator: int, exponent: int) -> sympy.Expr:
+        if (key := (generator, exponent)) not in self._powers:
+            self._powers[key] = self.meanings[generator] ** int(exponent)
+        return self._powers[key]
 
 
 class Ratio:

@@ -13,6 +13,7 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from symbpg.errors import LimitError, UnsupportedError
@@ -65,6 +66,15 @@ class Schedule:
     """One for each time from `first` on."""
     endless: Layer
     """The layer of every later time, for infinite sums."""
+
+    @cached_property
+    def repeated(self) -> frozenset[int]:
+        """The positions of the layers that equal the next, and whose factors do not depend on the time."""
+        return frozenset(
+            position
+            for position, (layer, following) in enumerate(itertools.pairwise(self.layers))
+            if layer == following and not any(label.is_timed for edges in layer.values() for label, _ in edges)
+        )
 
 
 class Automaton:

@@ -34,6 +34,8 @@ Weights = dict[tuple[int, Any], Scalar]
 Dot = Callable[[Sequence[tuple[Scalar, Scalar]]], Scalar]
 
 _SMALLEST_FOR_ARRAYS = 2_000
+_LONG_HORIZON = 50
+_STEPS_TO_SETTLE = 8
 _STEPS_FORWARD = 2
 """A further one would save less than the longer weights cost."""
 
@@ -136,16 +138,30 @@ def _backward(schedule: Schedule, roots: Roots, kernel: Kernel, supports: Suppor
     steps_up_to = list(itertools.accumulate(steps))
     growth = Growth(len(layers))
     means: Means = {}
+    later: Means | None = None
     for position in reversed(range(len(layers))):
-        frame.budget.require(steps_up_to[position] * len(frame.actions) * growth.width)
+        # Where every episode has ended, a long run of like steps changes nothing.
+        if len(layers) > _LONG_HORIZON and _repeats(schedule, position, kernel, supports) and means == later:
+            frame.budget.spend(1)
+            continue
+        if len(layers) <= _LONG_HORIZON or position < len(layers) - _STEPS_TO_SETTLE:
+            frame.budget.require(steps_up_to[position] * len(frame.actions) * growth.width)
         frame.budget.spend(steps[position] * len(frame.actions) * growth.width)
         if growth.has_long_polynomials and position < _STEPS_FORWARD:
             return _meet(schedule, position + 1, _start_weights(roots, kernel), means, kernel)
         dot = _remembering_dot(frame) if growth.has_long_polynomials else partial(operations.dot, zero=frame.zero)
-        means = _step_back(layers[position], schedule.first + position, supports[position], means, kernel, dot)
+        later = means
+        means = _step_back(layers[position], schedule.first + position, supports[position], later, kernel, dot)
         growth.observe(mean for by_state in means.values() for mean in by_state.values())
     starts = _start_weights(roots, kernel).items()
     return operations.dot([(weight, means[root][x]) for (root, x), weight in starts if x in means[root]], frame.zero)
+
+
+def _repeats(schedule: Schedule, position: int, kernel: Kernel, supports: Supports) -> bool:
+    """Whether this step is just like the next."""
+    law, time = kernel.episode_law, schedule.first + position
+    is_alike = position in schedule.repeated and supports[position] is supports[position + 1]
+    return is_alike and law.is_plain(time) and law.is_plain(time + 1)
 
 
 def _step_back(layer: Layer, time: int, states: Sequence[Any], later: Means, kernel: Kernel, dot: Dot) -> Means:
