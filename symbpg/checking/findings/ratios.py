@@ -21,7 +21,7 @@ from symbpg.counterexamples.worlds.styles import GENERIC, Shape
 from symbpg.errors import LimitError, UnsupportedError
 from symbpg.exact.budget import Budget
 from symbpg.exact.comparison import Point, sides
-from symbpg.exact.models.on_model import numeric_worlds
+from symbpg.exact.models.on_model import quick_worlds
 from symbpg.exact.scalars.formulas import terms_of
 from symbpg.exact.scalars.operations import inverse
 from symbpg.exact.world import World
@@ -116,7 +116,7 @@ def _samples(question: Question) -> Iterator[Sample]:
 
 def _worlds(question: Question) -> Iterator[World[fmpq]]:
     if question.on is not None:
-        yield from numeric_worlds(question.statement, question.on)
+        yield from quick_worlds(question.statement, question.on)
         return
     cues = cues_of(question.statement)
     drawing = Drawing(cues, seed=4)

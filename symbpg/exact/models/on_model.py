@@ -251,6 +251,12 @@ def numeric_worlds(statement: Statement, model: MDP) -> Iterator[World[fmpq]]:
     return OnModel(statement, model).worlds()
 
 
+def quick_worlds(statement: Statement, model: MDP) -> Iterator[World[fmpq]]:
+    """For guessing. Where the model's own parameters would make exact sums long, others stand in for them."""
+    first = next(numeric_worlds(statement, model), None)
+    return numeric_worlds(statement, model.without_parameter_values() if first and needs_balls(first) else model)
+
+
 class _Generic(SymbolicReading):
     """Unbound functions and the direction are unknowns."""
 

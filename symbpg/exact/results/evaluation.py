@@ -12,13 +12,13 @@ from symbpg.errors import LimitError, ModelError, UndefinedError, UnsupportedErr
 from symbpg.exact.budget import DEFAULT_STEPS
 from symbpg.exact.models.readings import HasSymbolsError, RoundedPolicyReading
 from symbpg.exact.results.perturbation import has_tests
-from symbpg.terms.properties import may_be_undefined
 from symbpg.exact.results.rounding import RoundingError, in_balls, rounded
 from symbpg.exact.results.summation import STEPS, Summation
 from symbpg.exact.results.value import Value
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer
 from symbpg.notation.base import as_basic
+from symbpg.terms.properties import may_be_undefined
 
 TOLERANCE = 1e-10
 """Without one, no large sum could come to 0, as the bias of a good estimator does."""

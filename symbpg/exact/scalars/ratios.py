@@ -90,7 +90,9 @@ class Ring:
         terms = [(powers, sympy.Rational.from_coprime_ints(int(c.p), int(c.q))) for powers, c in polynomial.terms()]
         if len(terms) > _MOST_TERMS_WRITTEN_FLAT and not all(meaning.is_Symbol for meaning in self.meanings):
             return self._nested(terms, 0)
-        return sympy.Add(*(sympy.Mul(c, *(self._power(*item) for item in enumerate(powers) if item[1])) for powers, c in terms))
+        return sympy.Add(
+            *(sympy.Mul(c, *(self._power(*item) for item in enumerate(powers) if item[1])) for powers, c in terms)
+        )
 
     def _nested(self, terms: Sequence[tuple[Any, sympy.Expr]], generator: int) -> sympy.Expr:
         """The terms are in lexical order, and agree in the generators before this one."""
