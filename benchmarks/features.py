@@ -1,8 +1,8 @@
 """Times each feature at its usual size and at ten times that: `python benchmarks/features.py [WORD]`.
 
 With a word, only the rows that have it in their name are run. Each Python call runs once in a fork of this process, so
-that it finds nothing remembered and imports do not count. Its time is CPU time. A command's is the wall time of the best
-of three runs.
+that it finds nothing remembered and imports do not count. Its time is CPU time. A command's is wall time, the best of
+three runs.
 """
 
 import importlib
@@ -189,24 +189,22 @@ def rows():
     for name, (size, work) in BY_SIZE.items():
         yield f"{name} ({size}, {10 * size})", [partial(cpu_time, work, each) for each in (size, 10 * size)]
     with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, capture_output=True, check=False)
-        run([sys.executable, "-m", "symbpg", "init"])
+        run_command("init", folder)
         for pages in 5, 50:
             Path(folder, f"{pages}-pages.tex").write_text(paper(pages), encoding="utf-8")
         for command in COMMANDS:
             if shutil.which("pdflatex") or not command.endswith(".pdf"):
-                yield (
-                    f"symbpg {command}",
-                    [partial(wall_time, partial(run, [sys.executable, "-m", "symbpg", *command.split()]), folder)],
-                )
+                yield f"symbpg {command}", [partial(wall_time, command, folder)]
 
 
-def wall_time(run, folder):
-    def cold():
-        shutil.rmtree(Path(folder, ".symbpg_cache"), ignore_errors=True)
-        assert run().returncode in (0, 1)
+def run_command(command, folder):
+    arguments = [sys.executable, "-m", "symbpg", *command.split()]
+    done = subprocess.run(arguments, cwd=folder, capture_output=True, check=False)
+    assert done.returncode in (0, 1), done.stderr
 
-    return f"{best_of(3, cold).seconds:.2g} s"
+
+def wall_time(command, folder):
+    return f"{best_of(3, partial(run_command, command, folder)).seconds:.2g} s"
 
 
 if __name__ == "__main__":

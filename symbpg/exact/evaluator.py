@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from symbpg.errors import LimitError, ModelError, UndefinedError, UnsupportedError
+from symbpg.exact.allocator import keep_freed_memory
 from symbpg.exact.budget import Budget
 from symbpg.exact.groups import products
 from symbpg.exact.groups.means import MemberMean, PopulationMean
@@ -78,6 +79,7 @@ class Evaluator(Frame):
 
     def __init__(self, world: World[Scalar], budget: Budget) -> None:
         super().__init__(world, budget)
+        keep_freed_memory()
         self._means: dict[Any, Scalar] = {}
         self._kernels: dict[Any, Kernel] = {}
         self._tables: dict[Any, Table] = {}

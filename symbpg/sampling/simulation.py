@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from symbpg.exact.allocator import keep_freed_memory
 from symbpg.models import MDP
 from symbpg.models.entries import read_integer
 from symbpg.sampling.arrays import TooLarge, reserve
@@ -83,8 +84,7 @@ class Simulation:
             rng = np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(number,))))
             return self._chunk((episodes + number) // chunks, rng)
 
-        # Once glibc has freed a block this large, it stops handing smaller ones back to the system after each use.
-        np.empty(3 * 2**20)
+        keep_freed_memory()
         # The threads below already fill the cores, and a threaded BLAS might round differently.
         with _thread_pools().limit(limits=1, user_api="blas"):
             return reduce(operator.add, _in_order(chunk, chunks))

@@ -140,3 +140,28 @@ def test_an_endless_sum_of_conditional_probabilities():
     model = MDP([[[0, 1]], [[1, 0]]], [[0], [0]], start=[0.5, 0.5], horizon=oo)
     visits = Sum(gamma**k * Pr(Eq(s[k], 1), given=Eq(s[0], 0)), (k, 0, oo))
     assert evaluate(visits, on=model) == gamma / (1 - gamma**2)
+
+
+def test_a_long_closed_form_in_gamma_is_shown_with_rounded_coefficients():
+    model = random_mdp(3, 2, horizon=50, policy=Softmax([[0, 0.3], [1, 0], [0, 0.1]]))
+    value = evaluate(J, on=model)
+    assert value.is_rounded
+    assert f"{float(evaluate(E(r[7]), on=model)):.6g} γ^7" in str(value)
+    with pytest.raises(ModelError, match="depends on gamma"):
+        float(value)
+
+
+def test_a_long_closed_form_in_a_softmax_keeps_its_value():
+    logits = sympy.symbols("z:2")
+    model = random_mdp(2, 2, horizon=26, gamma=HALF, policy=Softmax([[0, logit] for logit in logits]))
+    point = dict(zip(logits, (sympy.log(2), sympy.log(3)), strict=True))
+    assert sympy.sympify(evaluate(J, on=model)).xreplace(point) == evaluate(J, on=model.bind(point), exact=True)
+
+
+def test_steps_are_skipped_only_while_they_change_nothing():
+    # It pays 1 and then 2, and ends. The first variable also counts the steps after that.
+    short = MDP([[[0, 1, 0]], [[0, 0, 1]], []], [[1], [2], []], terminal=[2], horizon=300, gamma=HALF)
+    assert evaluate(E(over_t(r[t] + 1)), on=short) == 303
+    assert evaluate(E(over_t(t * r[t])), on=short) == 2
+    assert evaluate(E(over_t(indicator(t > 99) * (1 + r[t]))), on=short) == 200
+    assert evaluate(J, on=short) == 2

@@ -13,6 +13,7 @@ from flint import fmpq
 from symbpg.checking.deciding import all_models
 from symbpg.checking.deciding.instances import Instances
 from symbpg.checking.question import Decision, Method, Question, remark
+from symbpg.counterexamples import probe
 from symbpg.counterexamples.closed_forms import failing_faces
 from symbpg.errors import LimitError, ModelError, NotationError, RangeError, UnsupportedError
 from symbpg.exact.models.faces import Face, with_zero
@@ -93,8 +94,10 @@ def _decide(question: Question, model: MDP, method: Method | None) -> Decision:
     has_many_symbols = (
         model.is_infinite and len(model.parameters) - len(model.parameter_values) > MOST_SYMBOLS_SUMMED_FIRST
     )
-    if method is None and (is_large(model) or has_many_symbols) and ask_rules().status == "proved":
-        return ask_rules()
+    if method is None and (is_large(model) or has_many_symbols):
+        general = _by_rules(question, model, thorough=False)
+        if general.status == "proved":
+            return general
     try:
         summed = _by_summation(question, model, None if method == "summation" else ask_rules)
     except (LimitError, UnsupportedError) as error:
@@ -222,17 +225,24 @@ def _bound_sizes(question: Question, model: MDP) -> list[n.Indicator]:
     return [n.Indicator(index, "==", number(int(value))) for index, value in known if value is not None]
 
 
-def _by_rules(question: Question, model: MDP) -> Decision:
-    """Proves it for a class of models that has this one in it."""
+def _by_rules(question: Question, model: MDP, *, thorough: bool = True) -> Decision:
+    """Proves it for a class of models that has this one in it. A first try does not write out a long horizon."""
     if model.is_infinite and model.gamma == 1:
         return _undecided("rules", "With an infinite horizon, the rules need γ < 1.")
     known = [Eq(T, sympy.oo)] if model.is_infinite else []
     known += [Eq(symbol, model.constants[symbol.name]) for symbol in _numeric_constants(question, model)]
     bound = ((T, None if model.is_infinite else model.horizon), (N, model.group_size), (M, model.batch_size))
     # A proof for every horizon is the quicker one, when the claim makes sense for every horizon.
-    for narrowing in [known, known + [Eq(size, value) for size, value in bound if value is not None]]:
+    # The rules for bounds are slow over a long horizon that is written out.
+    fixes_horizon = thorough and (question.relation == "==" or question.statement.scope.region or not is_large(model))
+    sizes = [Eq(size, value) for size, value in bound if value is not None and (fixes_horizon or size != T)]
+    for narrowing in [known, known + sizes] if sizes else [known]:
+        general = question.but(on=None, where=(*question.where, *narrowing))
         try:
-            decision = all_models.decide(question.but(on=None, where=(*question.where, *narrowing)), "rules")
+            # The rules take far longer to give up than a small model takes to show that they will.
+            if probe(general.statement).failing:
+                continue
+            decision = all_models.decide(general, "rules", thorough=thorough)
         except RangeError:
             continue
         if decision.status == "proved":

@@ -1,6 +1,6 @@
 """Coupled factors in floats, on all tallies at once. It pays from a few hundred tallies on.
 
-An array has a row for each tally and a column for each direction in θ, or just one of either. NaN stands for what is
+An array has a row for each direction in θ and a column for each tally, or just one of either. NaN stands for what is
 undefined or in doubt, and sends the sum back to be taken one tally at a time.
 """
 
@@ -23,10 +23,11 @@ from symbpg.exact.scalars.spreads import Spread, along, spread
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import COMPARISONS
 
-MOST_ROWS = 1_000_000
+MOST_TALLIES = 1_000_000
 MOST_FLOATS = 20_000_000
 _FLOATS_IN_A_STEP = 1_000
 _COUNTS_IN_A_STEP = 20
+_STEPS_FOR_A_CLASS = 4
 _FUNCTIONS: dict[type, Any] = {n.Log: np.log, n.Exp: np.exp, n.Asin: np.arcsin, n.Power: np.power}
 
 Array = Any
@@ -46,8 +47,12 @@ class ArrayLaw(NamedTuple):
 
 
 def _array_law(tallies: Tallies, members: int) -> ArrayLaw:
-    if math.comb(members + len(tallies.classes) - 1, members) > MOST_ROWS:
+    count = math.comb(members + len(tallies.classes) - 1, members)
+    if count > MOST_TALLIES or count * len(tallies.classes) > MOST_FLOATS:
+        # Each of at least as many tallies as classes will be unpacked, and read class by class.
+        tallies.frame.budget.require(_STEPS_FOR_A_CLASS * len(tallies.classes) ** 2)
         law = tallies.law(members).values()
+        tallies.frame.budget.spend(len(law) * len(tallies.classes))
         weights, counts = np.array([w for w, _ in law]), np.array([tallies.unpack(packed) for _, packed in law]).T
     else:
         weights, counts = _multinomial(tallies.chances, members)
@@ -83,19 +88,19 @@ class Arrays:
         law = self.law(others)
         if len(law.weights) * len(self.directions) > MOST_FLOATS:
             raise NotForArraysError
-        reader = _Reader(self, [row[:, None].astype(float) for row in law.counts])
+        reader = _Reader(self, [row[None].astype(float) for row in law.counts])
         with np.errstate(all="ignore"):
             parts = (reader.value_with(term, named) * reader.array(weight) for named, weight in mixture)
-            return sum(parts, np.zeros((len(law.weights), 1)))
+            return sum(parts, np.zeros((1, len(law.weights))))
 
     def mean(self, columns: Sequence[tuple[Array, int, Code]], rest: int) -> Scalar:
         """Of their product. Each comes with its number of others, and with those of them that are not the `rest`."""
         law, product = self.law(rest), np.ones((1, 1))
         for column, others, more in columns:
             joined = law.summaries + more.summary - (law.summaries & (more.summary & self.tallies.presence))
-            product = product * column[np.searchsorted(self.law(others).summaries, joined)]
+            product = product * column.take(np.searchsorted(self.law(others).summaries, joined), axis=1)
             self.frame.budget.spend(product.size // _COUNTS_IN_A_STEP // _COUNTS_IN_A_STEP)
-        common, *along_each = means = (law.weights[:, None] * product).sum(axis=0).tolist()
+        common, *along_each = means = (law.weights * product).sum(axis=1).tolist()
         if not all(map(math.isfinite, means)):
             raise NotForArraysError
         return spread(common, {i: mean - common for i, mean in zip(self.directions, along_each, strict=False)})
@@ -115,7 +120,7 @@ class _Reader:
 
     def array(self, value: Any) -> Array:
         if isinstance(value, Spread):
-            return np.array([[value.common, *(along(value, direction) for direction in self.directions)]])
+            return np.array([[value.common, *(along(value, direction) for direction in self.directions)]]).T
         if not isinstance(value, float | UndefinedError):
             raise NotForArraysError
         return np.float64(value if isinstance(value, float) else math.nan)

@@ -152,8 +152,10 @@ def _packed_totals(totals: Iterable[Tallied], classes: Sequence[Values], size: i
             return None
         column = [math.prod((factor or 0 for factor in row), start=Fraction(1)) for row in factors]
         scale = math.lcm(*(value.denominator for value in column))
-        steps = [int((value - min(column)) * scale) for value in column]
-        packed = [earlier * (size * max(steps) + 1) + step for earlier, step in zip(packed, steps, strict=True)]
+        least = min(column)
+        steps = [int((value - least) * scale) for value in column]
+        radix = size * max(steps) + 1
+        packed = [earlier * radix + step for earlier, step in zip(packed, steps, strict=True)]
     return packed
 
 

@@ -71,6 +71,13 @@ class Ball:
         return Ball(1 / self.enclosure)
 
 
+def ball_dot(pairs: Sequence[tuple[Scalar, Scalar]]) -> Scalar:
+    """Σ left·right, for balls and rationals. A rational 0 times a ball is exactly 0."""
+    products = [getattr(x, "enclosure", x) * getattr(y, "enclosure", y) for x, y in pairs if x and y]
+    total = sum(products, fmpq())
+    return total if isinstance(total, fmpq) else Ball(total)
+
+
 def enclose(number: Scalar, known: dict[Any, Any]) -> Any:
     """At the working precision. `known` remembers the enclosures of atoms and generators."""
     if isinstance(number, Ball):

@@ -13,7 +13,7 @@ from flint import arb, fmpq
 
 from symbpg.errors import LimitError, UndefinedError, UnsupportedError
 from symbpg.exact.scalars import Scalar
-from symbpg.exact.scalars.balls import Ball, enclose
+from symbpg.exact.scalars.balls import Ball, ball_dot, enclose
 from symbpg.exact.scalars.formulas import (
     UNIT,
     Atom,
@@ -71,6 +71,8 @@ def dot(pairs: Sequence[tuple[Scalar, Scalar]], zero: Scalar) -> Scalar:
         return sum([left * right for left, right in pairs], zero)
     if Spread in kinds:
         return _dot_by_direction(pairs, zero)
+    if kinds <= {Ball, fmpq}:
+        return ball_dot(pairs)
     return total([left * right for left, right in pairs], zero) if kinds & {float, Ball} else exact_dot(pairs)
 
 

@@ -149,7 +149,8 @@ def _backward(schedule: Schedule, roots: Roots, kernel: Kernel, supports: Suppor
         frame.budget.spend(steps[position] * len(frame.actions) * growth.width)
         if growth.has_long_polynomials and position < _STEPS_FORWARD:
             return _meet(schedule, position + 1, _start_weights(roots, kernel), means, kernel)
-        dot = _remembering_dot(frame) if growth.has_long_polynomials else partial(operations.dot, zero=frame.zero)
+        may_share = growth.has_long_polynomials and len(layers[position]) > 1
+        dot = _remembering_dot(frame) if may_share else partial(operations.dot, zero=frame.zero)
         later = means
         means = _step_back(layers[position], schedule.first + position, supports[position], later, kernel, dot)
         growth.observe(mean for by_state in means.values() for mean in by_state.values())
