@@ -51,13 +51,13 @@ def product(powers: Iterable[tuple[n.Term, int]]) -> n.Term:
 @lru_cache(maxsize=20_000)
 def key(term: n.Term) -> str:
     """An order on terms that is the same in every process."""
+    return type(term).__name__ + _written(term.fields)
 
-    def written(field: object) -> str:
-        if isinstance(field, tuple):
-            return f"({','.join(map(written, field))})"
-        return key(field) if isinstance(field, n.Term) else str(field)
 
-    return type(term).__name__ + written(term.fields)
+def _written(field: object) -> str:
+    if isinstance(field, tuple):
+        return f"({','.join(map(_written, field))})"
+    return key(field) if isinstance(field, n.Term) else str(field)
 
 
 def times(*monomials: Iterable[tuple[n.Term, int]]) -> Monomial:

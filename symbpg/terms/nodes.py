@@ -24,7 +24,6 @@ from fractions import Fraction
 from itertools import chain
 from typing import Any, Literal, Self, TypeAlias, cast, dataclass_transform
 
-from symbpg.errors import UnsupportedError
 from symbpg.terms.interning import Interned, SomeClass, cached, record
 
 
@@ -251,13 +250,6 @@ class Policy(Term):
     def sort(self) -> Sort:
         return Sort.POLICY
 
-    @property
-    def table(self) -> str:
-        """The name of its table in a model, which a formula has not."""
-        if self.formula is not None:
-            raise UnsupportedError(f"the policy {self.name} is given by a formula, which this does not cover")
-        return self.name
-
 
 PI = Policy("pi")
 POLICY_ACTION = ActionVariable("u°")
@@ -347,13 +339,6 @@ class Smooth(Quantity):
     """A quantity that may depend on θ, differentiated once along each of its `directions`, which are sorted."""
 
     directions: tuple[Term, ...]
-
-    @property
-    def order(self) -> int:
-        """The number of derivatives, for code that knows only the claim's own direction."""
-        if any(direction != DIRECTION for direction in self.directions):
-            raise UnsupportedError("this does not cover coordinates of θ or inner products")
-        return len(self.directions)
 
 
 @node
