@@ -1,8 +1,9 @@
 """Chains of steps, and single claims, that remember where they were written."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, get_args
 
 from symbpg.checking.answers import ask
@@ -34,6 +35,15 @@ class _WrittenStep:
             raise SymbpgError(f"a step's reason is text, not {self.reason!r}: each step takes one expression")
 
 
+@dataclass(frozen=True)
+class PendingStep:
+    """A step that is not checked yet, for a caller that may already know its result."""
+
+    written: _WrittenStep
+    question: Question | SymbpgError
+    result: Callable[[], StepResult]
+
+
 class _Chain:
     def __init__(self, title: str, start: object, where: object, on: MDP | None, place: Place) -> None:
         if not isinstance(title, str):
@@ -50,15 +60,19 @@ class _Chain:
     def check(self, budget: float = 1) -> Result:
         """One verdict for each step, each against the line before, over one range. Bad input raises."""
         steps = []
-        for step, outcome in self._outcomes(budget):
-            if isinstance(outcome, SymbpgError):
+        for step, question in self._questions(budget):
+            if isinstance(outcome := self._attempt(question, step.using), SymbpgError):
                 raise type(outcome)(f"{step.place}: {outcome}") from None
             steps.append(_result(step, outcome))
         return Result(self.title, tuple(steps))
 
     def results(self, budget: float = 1) -> Result:
         """Like `check`, but bad input becomes a step with the status "error", and the others are still checked."""
-        return Result(self.title, tuple(_result(step, outcome) for step, outcome in self._outcomes(budget)))
+        return Result(self.title, tuple(step.result() for step in self.pending(budget)))
+
+    def pending(self, budget: float = 1) -> Iterator[PendingStep]:
+        for step, question in self._questions(budget):
+            yield PendingStep(step, question, partial(self._checked, step, question))
 
     def as_lemma(self, budget: float = 1) -> Question | str:
         """What it shows of its ends, once every step is proved, or why it shows nothing."""
@@ -91,7 +105,9 @@ class _Chain:
             self._statuses[key] = decide(step).status
         return self._statuses[key]
 
-    def _attempt(self, question: Question, using: tuple[LemmaSource, ...]) -> Verdict | SymbpgError:
+    def _attempt(self, question: Question | SymbpgError, using: tuple[LemmaSource, ...]) -> Verdict | SymbpgError:
+        if isinstance(question, SymbpgError):
+            return question
         try:
             verdict = Verdict(with_lemmas(question, using))
         except SymbpgError as error:
@@ -100,9 +116,8 @@ class _Chain:
         self._statuses[verdict._question.statement, question.budget] = verdict.status
         return verdict
 
-    def _outcomes(self, budget: float) -> Iterator[tuple[_WrittenStep, Verdict | SymbpgError]]:
-        for step, question in self._questions(budget):
-            yield step, question if isinstance(question, SymbpgError) else self._attempt(question, step.using)
+    def _checked(self, step: _WrittenStep, question: Question | SymbpgError) -> StepResult:
+        return _result(step, self._attempt(question, step.using))
 
     def _questions(self, budget: float) -> Iterator[tuple[_WrittenStep, Question | SymbpgError]]:
         lines = [self.start, *(step.expression for step in self._steps)]
@@ -137,6 +152,10 @@ class _Chain:
             found[culprit] = error
             sound.remove(culprit)
         return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        """As it was written, whatever has been checked since."""
+        return self.__dict__ | {"_lemmas": {}, "_statuses": {}}
 
     def __bool__(self) -> bool:
         raise SymbpgError(f"{self.title!r} has not been checked: write assert {type(self).__name__}(...).check()")
