@@ -59,6 +59,8 @@ class Session:
     spent: int = 0
     solver: Solver = field(default_factory=Solver)
     memo: dict[Hashable, Any] = field(default_factory=dict)
+    work_for_a_likely_identity: int = 100_000
+    """What the prover may spend on two terms that have the same values on a few small models."""
 
     @cached_property
     def statement(self) -> Statement:

@@ -22,7 +22,7 @@ from symbpg.terms.properties import is_never_zero, is_positive, may_be_undefined
 from symbpg.terms.statement import Statement
 from symbpg.terms.substitution import fresh_variable, substitute
 
-WORK_FOR_A_GUESS, WORK_FOR_A_LIKELY_GUESS = 4_000, 100_000
+WORK_FOR_A_GUESS = 4_000
 _PROVER_WORK_PER_UNIT = 400
 _MOST_PAIRS = 24
 _REWARD_TERMS = (n.Reward, n.MeanReward, n.Value, n.OptimalValue, n.RelativeValue)
@@ -37,7 +37,7 @@ def equal(context: Context, left: n.Term, right: n.Term, work: int = 0) -> bool:
         return False
     if (is_likely := may_be_equal(context, left, right)) is False:
         return False
-    work = work or (WORK_FOR_A_LIKELY_GUESS if is_likely else WORK_FOR_A_GUESS)
+    work = work or (context.session.work_for_a_likely_identity if is_likely else WORK_FOR_A_GUESS)
     # What holds along every direction holds along an axis.
     left, right = (substitute(side, dict.fromkeys(axes, n.DIRECTION)) for side in (left, right))
     forms = dict.fromkeys([(left, right), *([] if context.infinite else [(_closed(left), _closed(right))])])

@@ -20,6 +20,7 @@ from symbpg.terms import build
 from symbpg.terms import nodes as n
 
 WORK_TO_EXPLAIN = 800
+_WORK_FOR_ONE_IDENTITY = 10_000
 MOST_LINKS = 6
 _MOST_LINES_TRIED = 8
 # The rules that a proof is named after, the most telling first.
@@ -50,6 +51,7 @@ class BoundStep:
 
 def steps_of(attempt: Attempt) -> list[BoundStep]:
     context = attempt.context
+    context.session.work_for_a_likely_identity = _WORK_FOR_ONE_IDENTITY
     context.session.budget = context.session.spent + WORK_TO_EXPLAIN
     try:
         return [move for link in attempt.links for move in _spelt_out(context, link, MOST_LINKS)]
