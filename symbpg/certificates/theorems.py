@@ -35,7 +35,7 @@ def theorem_of(verdict: Verdict) -> Theorem:
     """Raises `NoCertificate`."""
     if verdict.on is not None:
         raise NoCertificate("it is about one model")
-    question = verdict._question
+    question = verdict.question
     printed(question.statement)
     steps = list(_with_lemmas_written_out(verdict.steps)) or [Step(verdict.lhs, verdict.relation, verdict.rhs, "algebra")]
     for step in steps:

@@ -113,7 +113,7 @@ class _Chain:
         except SymbpgError as error:
             return error
         # A verdict may be about the numbers that a claim's floats were meant to be, and not about the claim itself.
-        self._statuses[verdict._question.statement, question.budget] = verdict.status
+        self._statuses[verdict.question.statement, question.budget] = verdict.status
         return verdict
 
     def _checked(self, step: _WrittenStep, question: Question | SymbpgError) -> StepResult:

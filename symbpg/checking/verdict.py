@@ -42,7 +42,7 @@ class Verdict:
             self._diagnosis = Diagnosis(question, smallest)
 
     def _describe(self, question: Question, status: Status, method: Method) -> None:
-        self._question, self.status, self.method = question, status, method
+        self.question, self.status, self.method = question, status, method
         self.lhs, self.rhs, self.relation = question.lhs, question.rhs, question.relation
         self.where, self.on = question.where, question.on
 
@@ -52,7 +52,7 @@ class Verdict:
     @cached_property
     def scope(self) -> Prose:
         """What the claim is about: "for every MDP, policy and horizon, with 0 ≤ k < t ≤ T - 1"."""
-        return describe_scope(self._question)
+        return describe_scope(self.question)
 
     @cached_property
     def notes(self) -> tuple[Paragraph, ...]:
@@ -73,7 +73,7 @@ class Verdict:
     def layout(self) -> Layout:
         """The steps as they are printed, with names for their parts, and their lemmas."""
         steps = reverse(self.steps) if self._proof.reads_backwards else self.steps
-        return lay_out(steps, self._lemmas, endless=bool(self.steps) and self._question.statement.scope.infinite)
+        return lay_out(steps, self.lemmas, endless=bool(self.steps) and self.question.statement.scope.infinite)
 
     @cached_property
     def proof(self) -> tuple[Paragraph, ...]:
@@ -81,20 +81,21 @@ class Verdict:
         return self.layout.paragraphs()
 
     @cached_property
-    def _lemmas(self) -> tuple[Verdict, ...]:
-        return tuple(map(_Lemma, self._question.lemmas)) if self else ()
+    def lemmas(self) -> tuple[Verdict, ...]:
+        """The verdicts on the lemmas that a proved claim was given."""
+        return tuple(map(_Lemma, self.question.lemmas)) if self else ()
 
     @cached_property
     def _proof(self) -> Proof:
         if not self or self.on is not None:
             return Proof([])
-        return explain(self._links(), setting_of(self._question, self._lemmas), _Library(self._question))
+        return explain(self._links(), setting_of(self.question, self.lemmas), _Library(self.question))
 
     def _links(self) -> list[Step]:
         """The chain by which it was decided. A bound cites its lemmas as questions."""
-        if self._question.links:
-            return [step for link in self._question.links for step in _Lemma(link).steps]
-        verdicts: dict[object, Verdict] = dict(zip(self._question.lemmas, self._lemmas, strict=True))
+        if self.question.links:
+            return [step for link in self.question.links for step in _Lemma(link).steps]
+        verdicts: dict[object, Verdict] = dict(zip(self.question.lemmas, self.lemmas, strict=True))
         links = self._decision.steps() or [Step(self.lhs, self.relation, self.rhs)]
         return [replace(link, lemma=verdicts.get(link.lemma)) for link in links]
 
@@ -119,7 +120,7 @@ class Verdict:
     def __repr__(self) -> str:
         """A claim that is one move gets its reason, and no proof."""
         sides = [self.lhs, self.rhs]
-        shown = map(without_horizon, sides) if self._question.statement.scope.infinite else sides
+        shown = map(without_horizon, sides) if self.question.statement.scope.infinite else sides
         claim = f" {RELATION_SIGNS[self.relation]} ".join(map(text, shown))
         details = [plain(self.scope)]
         if names := definitions([*sides, *(item for item in self.where if isinstance(item, sympy.Basic))]):
@@ -159,7 +160,7 @@ class _Lemma(Verdict):
 
     @cached_property
     def _decision(self) -> Decision:  # type: ignore[override]
-        return decide(self._question)
+        return decide(self.question)
 
 
 class _Library(NamedTuple):
