@@ -64,9 +64,7 @@ class Job:
 
     def check(self, statement: Derivation | Claim) -> Outcome:
         try:
-            result = statement.results(budget=self.budget)
-            steps = tuple(replace(step, place=self.as_named(step.place)) for step in result.steps)
-            return self._present(replace(result, steps=steps))
+            return self._check(statement)
         except Exception as error:
             return _failure(error, self.as_named(statement.place).path, statement.place.line)
 
@@ -79,6 +77,11 @@ class Job:
     @cached_property
     def _names(self) -> dict[Path, Path]:
         return {Path(os.path.realpath(file)): file for file in self.files}
+
+    def _check(self, chain: Derivation | Claim) -> Outcome:
+        result = chain.results(budget=self.budget)
+        steps = tuple(replace(step, place=self.as_named(step.place)) for step in result.steps)
+        return self._present(replace(result, steps=steps))
 
     def _read(self, path: Path) -> list[Result]:
         if not is_document(path):

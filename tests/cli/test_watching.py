@@ -42,12 +42,21 @@ def test_rows_follow_edits_and_moved_lines(project, watch):
     assert after(project.script("a.py", "1 / 0")) == [("a.py", 3, "error")]
 
 
-def test_an_unchanged_chain_is_not_checked_again(project, watch):
-    spy = "Claim.results = lambda *_, **__: 1 / 0\n"
+def test_an_unchanged_step_is_not_checked_again(project, watch):
+    spy = "import symbpg.checking.derivations as chains; chains._Chain._attempt = lambda *_: chains.SymbpgError()\n"
+    lemma = 'lemma = Claim("Lemma", E(1), 1)\n'
+    chain = lemma + 'Derivation("One", E(score(t))).step(0, using=lemma).step({} * E(score(t)))'
     after = watch("a.py")
-    after(project.script("a.py", 'Claim("One", E(score(t)), 0)'))
-    edited = project.script("a.py", spy + 'Claim("One", E(score(t)), 0)\nClaim("New", E(2), 2)')
-    assert after(edited) == [("a.py", 4, "proved"), ("a.py", 5, "internal-error")]
+    after(project.script("a.py", chain.format(2)))
+    edited = project.script("a.py", spy + chain.format(3))
+    assert after(edited) == [("a.py", 4, "proved"), ("a.py", 5, "proved"), ("a.py", 5, "error")]
+
+
+def test_a_step_is_checked_again_if_another_line_changes_its_range(project, watch):
+    chain = 'Derivation("One", indicator(t >= 1)).step(1).step({})'
+    after = watch("a.py")
+    assert after(project.script("a.py", chain.format("1 + E(r[t - 1] - r[t - 1] ** 2)")))[0][2] == "proved"
+    assert after(project.script("a.py", chain.format("1 + E(r[t] - r[t] ** 2)")))[0][2] == "refuted"
 
 
 def test_a_change_in_an_imported_function_is_seen(project, watch):

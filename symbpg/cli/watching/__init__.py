@@ -1,6 +1,6 @@
 """`symbpg check --watch`: checks a file again when anything that it read has changed.
 
-A script runs in a new process each time, and only its changed chains are checked. Documents are checked in this
+A script runs in a new process each time, and only its changed steps are checked. Documents are checked in this
 process, where the reader remembers the steps that it has seen.
 """
 

@@ -1,26 +1,21 @@
-"""The work on one file, which passes over the chains and the steps that are as they were."""
+"""The work on one file, which passes over the steps that are as they were."""
 
-import hashlib
-import io
-import pickle
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 from symbpg.checking import Claim, Derivation
 from symbpg.checking.results import Place, Result
 from symbpg.cli.jobs import Job, Outcome
 from symbpg.cli.sources import is_document
+from symbpg.cli.watching.fingerprints import fingerprint_of
 from symbpg.cli.watching.inputs import Stamp, inputs_noted
 from symbpg.reader.document import check_file
 from symbpg.reader.verdicts.memory import Memory
-from symbpg.report.rows import rows_of
-
-_LIBRARIES = ("symbpg", "sympy", "numpy", "flint", "mpmath", "builtins", "copyreg", "fractions", "collections")
+from symbpg.report.rows import Row, rows_of
 
 _rows_of = lru_cache(maxsize=4096)(rows_of)
 
@@ -29,8 +24,8 @@ _rows_of = lru_cache(maxsize=4096)(rows_of)
 class Checked(Outcome):
     """The rows of one chain."""
 
-    fingerprint: bytes = b""
-    places: tuple[Place, ...] = ()
+    found: dict[bytes, Row] = field(default_factory=dict)
+    """The same rows, by the fingerprints of their steps."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class Read(Outcome):
 
 @dataclass(frozen=True)
 class WatchJob(Job):
-    known: dict[bytes, Checked] = field(default_factory=dict)
+    known: dict[bytes, Row] = field(default_factory=dict)
     memories: dict[Path, Memory] = field(default_factory=dict)
 
     def run(self, path: Path) -> Iterator[Outcome]:
@@ -66,39 +61,14 @@ class WatchJob(Job):
         pairs = zip(_rows_of(nowhere, self.explain), result.steps, strict=True)
         return Outcome(tuple(replace(row, line=step.place.line, cell=step.place.cell) for row, step in pairs))
 
-    def check(self, statement: Derivation | Claim) -> Outcome:
-        try:
-            fingerprint, found = _Fingerprinter.of(statement)
-        except (pickle.PicklingError, TypeError, AttributeError, RecursionError):
-            return super().check(statement)
-        places = tuple(map(self.as_named, found))
-        if (known := self.known.get(fingerprint)) is None:
-            return Checked(super().check(statement).rows, fingerprint=fingerprint, places=places)
-        moved = {(old.path, old.line): new for old, new in zip(known.places, places, strict=True)}
-        now = (moved.get((row.path, row.line or 0), places[0]) for row in known.rows)
-        rows = tuple(replace(row, path=at.path, line=at.line) for row, at in zip(known.rows, now, strict=True))
-        return Checked(rows, fingerprint=fingerprint, places=places)
-
-
-class _Fingerprinter(pickle.Pickler):
-    """A digest of everything in a chain but its places."""
-
-    places: list[Place]
-
-    @classmethod
-    def of(cls, statement: Derivation | Claim) -> tuple[bytes, list[Place]]:
-        stream = io.BytesIO()
-        pickler = cls(stream)
-        pickler.places = []
-        pickler.dump(statement)
-        return hashlib.sha256(stream.getvalue()).digest(), pickler.places
-
-    def persistent_id(self, item: Any) -> Any:
-        if isinstance(item, Place):
-            self.places.append(item)
-            # Steps that share a line must still do so, or their rows could not be told apart.
-            return self.places.index(item)
-        # The author's function would be saved by its name, and a change in its body would be missed.
-        if isinstance(item, FunctionType | type) and (item.__module__ or "sympy").partition(".")[0] not in _LIBRARIES:
-            raise pickle.PicklingError
-        return None
+    def _check(self, chain: Derivation | Claim) -> Outcome:
+        steps = list(chain.pending(self.budget))
+        rows, found = [], {}
+        for number, step in enumerate(steps, 1):
+            fingerprint = fingerprint_of(step)
+            row = self.known.get(fingerprint) or rows_of(Result("", (step.result(),)), self.explain)[0]
+            if fingerprint and row.status != "error":
+                found[fingerprint] = row
+            place, shown = self.as_named(step.written.place), number if steps[1:] else None
+            rows.append(replace(row, path=place.path, line=place.line, title=chain.title, step=shown))
+        return Checked(tuple(rows), found=found)

@@ -64,8 +64,8 @@ class Watcher:
                 self._inputs[path] = outcome.inputs
             else:
                 self._outcomes[path].append(outcome)
-            if isinstance(outcome, Checked) and not any("error" in row.status for row in outcome.rows):
-                job.known[outcome.fingerprint] = outcome
+            if isinstance(outcome, Checked):
+                job.known.update(outcome.found)
 
     def _rows(self) -> list[Row]:
         pairs = ((path, outcome) for path in self._files for outcome in self._outcomes.get(path, ()))
