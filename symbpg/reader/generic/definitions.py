@@ -9,6 +9,7 @@ from symbpg.reader.generic.frames import Frame
 from symbpg.reader.meaning.binding import bound_items
 from symbpg.reader.text.syntax import Node, product
 
+_LOSSES = ("L", r"\mathcal{L}", "J", "F")
 Letters = dict[Node, Node]
 
 
@@ -36,7 +37,10 @@ def written_out(name: Node, group: Node | None, frame: Frame) -> tuple[Node, Fra
 
 def _definition(name: Node, group: Node | None, frame: Frame) -> tuple[Node, Letters] | None:
     setting, use = frame.state.setting, frame.vocabulary.use(name, group)
-    for definition in setting.lookup(use)[:1]:
+    # The L of ∂L/∂π(y|x) is the L(π, λ) above it.
+    namesakes = [] if group else setting.glossary.definitions.get(use.title, [])
+    above = [found for found in namesakes if found.section == setting.section and found.position < setting.position]
+    for definition in setting.lookup(use)[:1] or (above[-1:] if use.name in _LOSSES else []):
         # Another section's formula for a reward or a policy is an example, under which a false step may be true.
         is_a_form = setting.glossary.is_reward(use) or setting.glossary.is_policy(use)
         if is_a_form and definition.section not in (None, setting.section):

@@ -8,9 +8,10 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from symbpg.notation import Eq, clip, grad, indicator, sigmoid, theta
-from symbpg.reader.generic import definitions, operators, unknowns
+from symbpg.reader.generic import definitions, joint_laws, operators, unknowns
 from symbpg.reader.generic.frames import Frame, RereadError
 from symbpg.reader.meaning.binding import product_reach, with_sum_extended
+from symbpg.reader.meaning.normalisation import filled
 from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, is_transpose
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT, PROSE
@@ -206,7 +207,20 @@ def _value(name: Node, group: Node | None, frame: Frame) -> Any:
         return sigmoid(lower(group.parts[0], frame))
     if written := definitions.written_out(name, group, frame):
         return lower(*written)
+    if group and (joint := joint_laws.probability(name, group, frame, lower)) is not None:
+        return joint
+    if group and name.letter == "KL" and (divergence := _divergence(group.parts[0], frame)):
+        return lower(divergence, frame)
     return unknowns.symbol(name, group, frame, lower)
+
+
+def _divergence(laws: Node, frame: Frame) -> Node | None:
+    """Its sum, if the first law says what its outcome is, as in KL(q(z|x) ‖ p(z))."""
+    group = laws.parts[0].factors[-1] if len(laws.parts) == 2 and laws.kind in ("given", "list") else laws
+    if group is laws or not group.is_bracket or not unknowns.is_variable(outcome := unknowns.subject(group), frame):
+        return None
+    first, second = laws.parts
+    return filled(r"\sum_X [P] \log \frac{P}{Q}", X=outcome, P=first, Q=second)
 
 
 def _raised(value: Any, node: Node, frame: Frame) -> Any:

@@ -12,6 +12,7 @@ An argument too many only makes a step harder to prove. One too few would prove 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -92,7 +93,7 @@ def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower, is_drawn_
         frame.state.unknowns.add(label := frame.state.name(str(name)))
         return sympy.Symbol(label, positive=True) if name.text in POSITIVE else sympy.Symbol(label, real=True)
     label, scripts = _scripts(name, frame, lower)
-    subjects, given = _places(group, frame)
+    subjects, given = places(group, frame)
     trained = [value for parameter, value in frame.state.parameters.items() if _moves(name, group, parameter, frame)]
     values = [_argument(item, frame, lower) for item in (*subjects, *given)]
     # Only a variable among its arguments says what it is a function of.
@@ -161,7 +162,7 @@ def _scripts(name: Node, frame: Frame, lower: Lower) -> tuple[Node, list[Any]]:
     return replace(name, sub=sub, sup=sup), values
 
 
-def _places(group: Node | None, frame: Frame) -> tuple[list[Node], list[Node]]:
+def places(group: Node | None, frame: Frame) -> tuple[list[Node], list[Node]]:
     """Its arguments before and after the bar. A parameter among them only says that it depends on that."""
     inside = group.parts[0] if group else Node("list")
     parts = inside.parts if inside.kind == "given" else (inside, Node("list"))
@@ -194,11 +195,19 @@ def _is_constant(name: Node, frame: Frame) -> bool:
     if is_index(name, frame):
         return name not in frame.bound
     is_plain = not any(is_index(n, frame) or n.text in frame.vocabulary.parameters for n in list(name.walk())[1:])
-    if name.text not in _CONSTANTS or not is_plain or is_variable(name, frame):
+    if name.text not in _CONSTANTS or not is_plain or is_variable(name, frame) or _is_averaged(name, frame):
         return False
     definitions = frame.state.setting.lookup(frame.vocabulary.use(name))
     names = (node for found in definitions[:1] for body in found.bodies[:1] if body for node in body.walk())
     return all(node.text in _CONSTANTS for node in names if node.kind == "name")
+
+
+def _is_averaged(name: Node, frame: Frame) -> bool:
+    """The C of Cov(Z, C) is random. As a constant, it would prove that either sign may stand before that term."""
+    pairs = (pair for node in frame.state.nodes for pair in pairwise(node.factors))
+    operands = (group.parts[0].items for mean, group in pairs if mean.text in ("E", "Var", "Cov") and group.is_bracket)
+    kind = frame.state.setting.kind(frame.vocabulary.use(name))
+    return any(name in items for items in operands) or kind not in (None, "any constant")
 
 
 def _moves(name: Node, group: Node | None, parameter: Node, frame: Frame) -> bool:

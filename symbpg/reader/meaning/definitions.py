@@ -13,12 +13,12 @@ from symbpg.reader.meaning import prose, restatements, roles
 from symbpg.reader.meaning.binding import is_free_in
 from symbpg.reader.meaning.conditions import Condition
 from symbpg.reader.meaning.conventions import head_of
-from symbpg.reader.meaning.glossary import OBJECTIVES, VALUES, Definition, Glossary, section_of
+from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES, Definition, Glossary, is_customary, section_of
 from symbpg.reader.meaning.implicit_definitions import implicit_definitions
-from symbpg.reader.meaning.normalisation import as_a_policy, with_density
+from symbpg.reader.meaning.normalisation import as_a_policy, substituted, with_density
 from symbpg.reader.meaning.roles import Role
 from symbpg.reader.meaning.setting import Setting
-from symbpg.reader.meaning.vocabulary import DOTS, PROBABILITIES, Use, Vocabulary, is_numeric
+from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, PROBABILITIES, Use, Vocabulary, is_numeric
 from symbpg.reader.text.containers import Formula
 from symbpg.reader.text.statements import Statement
 from symbpg.reader.text.syntax import Node, product
@@ -68,19 +68,37 @@ class _Learner:
         head, section = self.vocabulary.symbol(symbol), section_of(statement.formula)
         return Definition(symbol, head, bodies, position, statement.place.line, section)
 
+    def _at_its_own_time(self, statement: Statement, position: int) -> Definition | None:
+        """w_{t-1} := Π_{k<t} ρ_k defines w_t, with t + 1 for t."""
+        head = head_of(statement, self.vocabulary)
+        if not head or len(head.times) != 1 or head.arguments or len(statement.trees) != 2 or is_customary(head):
+            return None
+        (time,), (symbol, body) = head.times, statement.trees
+        is_shifted = time.signs == ("+", "-") and time.parts[0].letter and time.parts[1].kind == "number"
+        if not is_shifted or statement.signs[0].text not in ("=", ":=") or body.mentions(head.name):
+            return None
+        if self.glossary.is_of_the_model(head) or self.glossary.rivals(head):
+            return None
+        later = Node("group", "(", (replace(time, signs=("+", "+")),))
+        body = substituted(body, {time.parts[0].letter: later})
+        return self._definition(replace(symbol, sub=time.parts[0]), (body,), position)
+
     def _as_start_value(self, statement: Statement, position: int) -> Definition | None:
         """`∇J = ∇V(s_0)` is how many proofs of the policy gradient theorem turn to that objective."""
         trees = statement.trees[:2] if statement.signs and not statement.runs_on else []
-        operands = [product(tree.factors[1:]) for tree in trees if tree.factors[0].text == r"\nabla" and tree.parts]
-        uses = [self.vocabulary.lone_use(operand) for operand in operands]
-        if len(uses) != 2 or not (uses[0] and uses[1]) or uses[0].name not in OBJECTIVES or uses[1].name not in "Vv":
+        if len(trees) != 2 or not all([f.text for f in tree.factors].count(r"\nabla") == 1 for tree in trees):
             return None
-        if not self.glossary.rivals(uses[0]) or [str(item.sub) for item in uses[1].arguments] not in (["0"], ["1"]):
+        symbol, body = (product([f for f in tree.factors if f.text != r"\nabla"]) for tree in trees)
+        head, uses = self.vocabulary.lone_use(symbol), self.vocabulary.uses(body)
+        places = [str(item.sub) for use in uses if use.name in ("V", "v") for item in use.arguments]
+        if not (head and head.name in OBJECTIVES and self.glossary.rivals(head)) or places not in (["0"], ["1"]):
             return None
-        return replace(self._definition(operands[0], (operands[1],), position), is_rewrite=True)
+        return replace(self._definition(symbol, (body,), position), is_rewrite=True)
 
     def _as_definition(self, statement: Statement, position: int) -> Definition | None:
         """What the chain would define, if it has that form."""
+        if unshifted := self._at_its_own_time(statement, position):
+            return unshifted
         head, symbol = head_of(statement, self.vocabulary), statement.sides[0].tree
         if symbol and not statement.signs and (gaussian := as_a_policy(symbol, self.vocabulary)):
             return self._definition(gaussian[0], gaussian[1:], position)
@@ -124,7 +142,9 @@ class _Learner:
                 is_local=bool(is_new_value),
                 problem="a recursion is not solved: write it as a sum",
             )
-        if is_new_value:
+        # V(s) = 2 w_1 + w_s is the critic of one example.
+        is_an_example = head.name in VALUES[:-1] and body and not body.mentions("E", *RETURNS, *VALUES, *BINDERS)
+        if is_new_value or (is_an_example and not (head.label or statement.formula.displayed)):
             return replace(definition, is_local=True)
         is_a_number = body and is_numeric(body) and statement.signs[0].text == ":="
         if is_a_number and not self.glossary.is_of_the_model(head):

@@ -17,7 +17,12 @@ def implicit_definitions(
     statement: Statement, following: Statement | None, glossary: Glossary
 ) -> Iterator[tuple[Node, Node]]:
     """Each symbol, with what it stands for."""
-    for symbol, body in (*_optimised(statement), *_labelled(statement), *_introduced(statement, following)):
+    for symbol, body in (
+        *_optimised(statement),
+        *_labelled(statement),
+        *_named_last(statement),
+        *_introduced(statement, following),
+    ):
         head = glossary.vocabulary.lone_use(symbol)
         if head and not (head.power or glossary.is_of_the_model(head) or glossary.is_recursive(head, body)):
             yield symbol, body
@@ -38,6 +43,14 @@ def _labelled(statement: Statement) -> Iterator[tuple[Node, Node]]:
         label, body = brace.label.tree, brace.body.tree
         if label and body and label.factors[0].text in (*OBJECTIVES, "G", "b", "R", r"\delta", r"\rho", "w"):
             yield label, body
+
+
+def _named_last(statement: Statement) -> Iterator[tuple[Node, Node]]:
+    """From `E[...] = U(ψ)`, where a chain ends in the name of an objective or a loss."""
+    body, symbol = (side.tree for side in statement.sides[-2:]) if statement.signs else (None, None)
+    is_a_name = symbol is not None and symbol.factors[0].text in ("U", "L", r"\mathcal{L}", r"\ell")
+    if body and symbol and is_a_name and statement.signs[-1].text in ("=", ":=") and _is_a_total(body):
+        yield symbol, body
 
 
 def _introduced(statement: Statement, following: Statement | None) -> Iterator[tuple[Node, Node]]:

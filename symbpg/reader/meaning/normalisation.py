@@ -5,7 +5,7 @@ D_{KL}(p \| q)         KL(p \| q)
 \log q_\theta / p        \log q_\theta(x) / p(x)
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -210,14 +210,14 @@ def _template(latex: str) -> Node:
 
 def filled(latex: str, **parts: Node) -> Node:
     """The tree of `latex`, with `parts` in place of those letters."""
+    return substituted(_template(latex), parts)
 
-    def fill(node: Node) -> Node:
-        if node.letter in parts:
-            return parts[node.letter]
-        sub, sup = (script and fill(script) for script in (node.sub, node.sup))
-        return replace(node, parts=tuple(map(fill, node.parts)), sub=sub, sup=sup)
 
-    return fill(_template(latex))
+def substituted(tree: Node, parts: Mapping[str, Node]) -> Node:
+    if tree.letter in parts:
+        return parts[tree.letter]
+    sub, sup = (script and substituted(script, parts) for script in (tree.sub, tree.sup))
+    return replace(tree, parts=tuple(substituted(part, parts) for part in tree.parts), sub=sub, sup=sup)
 
 
 def without_optimum(side: Node) -> Node:

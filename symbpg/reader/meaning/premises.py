@@ -34,6 +34,15 @@ _OF_THE_MODEL = re.compile(
     re.IGNORECASE,
 )
 """A clause that has no relation, and names no part of a model, rules out no counterexample."""
+_REGULARITY = re.compile(
+    r"^(?:(?!\band\b).)*\b(?:is|are|be)\s+(?:\w+ly\s+)?(?:differentiable|smooth|continuous|finite|discrete|bounded|known"
+    r"|stochastic|Markov\w*|parameteri[sz]ed)\b(?:\s+(?:in|with|w\.r\.t|by|everywhere).*)?\Z",
+    re.DOTALL,
+)
+"""Every counterexample is finite and smooth, so these rule none out."""
+_OF_THE_POLICY = re.compile(
+    r"\W*\w+\s+(?:that\s+)?(?:an?|the|our)\s+(?:\w+\s+policy|policy\s+is\s+\w+)[\s$]*(?:\\pi)?\W*"
+)
 _LONGEST = 400
 
 
@@ -45,9 +54,15 @@ def unused(statement: Statement, near: Sequence[Statement], is_used: Callable[[S
         if start <= _offset(statement) < end or (start < formula.start and any(prose.of_a_passage(text[start:end]))):
             continue
         is_in_words = not any(map(is_used, inside)) and _OF_THE_MODEL.search(text, start, end)
+        is_in_words = is_in_words and not _REGULARITY.search(text[start:end].rstrip())
         if is_in_words or not all(is_used(other) for other in inside if other.signs):
             return " ".join(text[start:end].split())
     return ""
+
+
+def is_of_the_policy_alone(clause: str) -> bool:
+    """As is "assuming a deterministic policy". Where there is one action, a policy is of every such kind."""
+    return bool(_OF_THE_POLICY.fullmatch(clause))
 
 
 def follows_from(premise: Statement, statement: Statement) -> bool:

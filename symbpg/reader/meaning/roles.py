@@ -86,7 +86,8 @@ def _claims_nothing(statement: Statement, number: int, glossary: Glossary) -> st
         return "an update"
     if sign == r"\ne":
         return "says only that two things may differ"
-    if names_in_passing(statement, number, glossary):
+    named = glossary.rivals(use) if right and (use := vocabulary.lone_use(right)) else []
+    if names_in_passing(statement, number, glossary) or any(d.symbol is right and d.bodies == (left,) for d in named):
         return "names the side before it"
     if head and head.name == r"\tau":
         return "names an episode"

@@ -167,7 +167,7 @@ class Vocabulary:
             return f"{self.parameters[0]}_{{{name.lower()}}}"
         if name not in (*self.parameters, *_POLICIES) and not re.fullmatch(r"\\(hat|bar|tilde)\{\\theta\}", name):
             return None
-        if name in self.parameters and node.sup and node.sup.letter in _POLICIES and not node.sub:
+        if name in self.parameters and [s.letter in _POLICIES for s in (node.sub, node.sup) if s] == [True]:
             return name
         inner = [self.policy(script) for script in (node.sub, node.sup) if script]
         if name in _POLICIES and len(inner) == 1 and inner[0]:

@@ -133,6 +133,10 @@ def _clauses(row: list[Token], depth: int) -> Iterator[tuple[list[Token], bool]]
         following = row[position + 1 : position + _LONGEST_REMARK]
         # The first & of a row only aligns it, unless a whole relation comes before it.
         is_aligning = token.text == "&" and token == next(t for t in row if t.text == "&") and not _has_sign(clause)
+        # The set that a result lies in is a remark.
+        is_a_set = token.text == r"\in" and _has_sign(clause)
+        if depth <= 0 and is_a_set and not _has_sign(following):
+            break
         if depth <= 0 and not (is_aligning and _has_sign(following)) and _separates(token, last, following):
             if last:
                 yield clause, is_unsure

@@ -7,7 +7,6 @@ from sympy import S
 from symbpg.checking import Verdict, check
 from symbpg.checking.answers import ask
 from symbpg.checking.deciding import is_proved
-from symbpg.checking.deciding.identities import prove_identity
 from symbpg.checking.results import StepStatus
 from symbpg.errors import LimitError, RangeError, SymbpgError, UndefinedError
 from symbpg.notation.printing import text
@@ -24,7 +23,7 @@ Sides = tuple[Node, Node]
 Verdicts = dict[tuple[Claim, Relation], Verdict | SymbpgError]
 _PRINTED = {"==": "=", "<=": "≤", ">=": "≥"}
 _WEAK: dict[str, Relation] = {"==": "==", "<=": "<=", ">=": ">=", "<": "<=", ">": ">="}
-_SHARE_FOR_TRIALS = 0.25
+_SHARE_FOR_TRIALS = 0.1
 _FAULTS = {
     RangeError: "one of its times lies outside the episode",
     UndefinedError: "it divides by 0, or is undefined in some other way, on every model",
@@ -110,7 +109,7 @@ class Checker:
         """For a reading whose refutation nobody needs. That takes far less work."""
         try:
             question = ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS)
-            return prove_identity(question).status == "proved" and is_proved(question)
+            return is_proved(question)
         except SymbpgError:
             return False
 

@@ -13,16 +13,19 @@ from sympy.core.function import AppliedUndef
 from symbpg.checking import Verdict
 from symbpg.notation import Policy, pi
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
+from symbpg.notation.printing import text
 from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.declarations import Convention, inferred
 from symbpg.reader.meaning.outline import Step
 from symbpg.reader.text.decoration import undecorate
+from symbpg.reader.text.statements import Side
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.text.tokens import tokenize
 from symbpg.reader.verdicts.checker import Outcome
 
 _LARGEST_COEFFICIENT = 16
 _MISSING = re.compile(r"\\(?:pi|theta|mu|rho)[a-zA-Z]+")
+_CRITIC = re.compile(r"(?:hat_)?[Vv](?:_(?:phi|w|psi|omega|theta))?$")
 _ARBITRARY = ("b", "f", "value", "gamma", "γ", "beta", "β", "alpha", "α", "epsilon", "ε", "θ")
 """By custom, a step holds for every choice of these."""
 
@@ -43,7 +46,7 @@ def about_a_refutation(step: Step, outcome: Outcome) -> Iterator[str]:
         yield "it is not certain where a side starts or ends, as it runs on over rows or prose, or lacks a bracket"
     if step.sign not in ("=", r"\propto"):
         yield from (f"it is not said what `{symbol}` stands for here" for symbol in outcome.record.one_sided)
-    if macro := min((text for text in _typed(step) if _MISSING.fullmatch(text)), default=""):
+    if macro := min((name for name in _typed(step) if _MISSING.fullmatch(name)), default=""):
         yield f"`{macro}` may be a macro that was not found; name the file that defines it with --macros"
     if step.note:
         yield f"`{step.note}` is written over its sign"
@@ -63,8 +66,13 @@ def about_an_unknown(step: Step, verdict: Verdict) -> Iterator[str]:
     if any(side.is_Number for side in sides) or step.setting.value("as written"):
         return
     for name in sorted(_unknowns(sides[0]) ^ _unknowns(sides[1])):
-        if name not in _ARBITRARY and not written and step.setting.value(Convention.GENERALITY) != "in general":
-            yield f"it is false unless `{name}` is something particular, which no formula says"
+        if (
+            name not in _ARBITRARY
+            and not _CRITIC.match(name)
+            and not written
+            and step.setting.value(Convention.GENERALITY) != "in general"
+        ):
+            yield f"it is false unless `{text(sympy.Symbol(name))}` is something particular, which no formula says"
     policies = [side.find(Policy) - {pi} for side in sides]
     if len(policies[0] | policies[1]) > 1 and policies[0] != policies[1]:
         yield "it is false unless two of its policies are one, which no formula says"
@@ -84,7 +92,7 @@ def _puts_numbers_in(left: Node | None, right: Node | None) -> bool:
 
     def figures(tree: Node | None) -> set[str]:
         numbers = {node.text for node in (tree.walk() if tree else ()) if node.kind == "number"}
-        return {text for text in numbers - {"0.5"} if "." in text or int(text) > _LARGEST_COEFFICIENT}
+        return {name for name in numbers - {"0.5"} if "." in name or int(name) > _LARGEST_COEFFICIENT}
 
     def symbols(tree: Node | None) -> set[str]:
         return {node.text for node in (tree.walk() if tree else ()) if node.kind == "name" and node.text[-1].isalpha()}
@@ -95,8 +103,18 @@ def _puts_numbers_in(left: Node | None, right: Node | None) -> bool:
 
 
 def _typed(step: Step) -> set[str]:
-    """Its symbols, before any arguments were filled in."""
-    return {token.text for side in (step.left, step.right) for token in undecorate(tokenize(side.latex))}
+    return symbols_of(step.left) | symbols_of(step.right)
+
+
+def symbols_of(side: Side) -> set[str]:
+    """As typed, before any arguments were filled in."""
+    return {token.text for token in undecorate(tokenize(side.latex))}
+
+
+def may_absorb_a_constant(step: Step) -> bool:
+    """Whether a weight stands on one side only. The text may have put a γ^t or a 1/N into it."""
+    one_sided = symbols_of(step.left) ^ symbols_of(step.right)
+    return bool(one_sided & {"d", "w", r"\rho", r"\mu", r"\eta", r"\nu", "J", "L", "C", "c", "Z"})
 
 
 def _is_hidden(symbol: Node, step: Step) -> bool:
@@ -109,6 +127,7 @@ def _about_letters(step: Step, verdict: Verdict) -> Iterator[str]:
     letters = [{s for s in side.free_symbols if isinstance(s, StateSymbol | ActionSymbol)} for side in sides]
     if any(letters[n] and not letters[1 - n] and sides[1 - n].has(StateAt, ActionAt, RewardAt) for n in (0, 1)):
         yield "one side has states or actions without a time, and the other has them with one"
-    typed = {text.lower() for text in _typed(step)}
-    if not any(side.is_Number for side in sides) and {letter.name[0] for letter in letters[0] ^ letters[1]} - typed:
+    own = [{letter.name[0] for letter in letters[n] - letters[1 - n] if letter.name != "context"} for n in (0, 1)]
+    typed = [{name.lower() for name in symbols_of(side)} for side in (step.left, step.right)]
+    if not any(side.is_Number for side in sides) and (own[0] - typed[0] or own[1] - typed[1]):
         yield "its symbols leave out their arguments, and it is not clear that those are the same on both sides"

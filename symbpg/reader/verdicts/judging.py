@@ -18,13 +18,16 @@ from typing import Final
 from symbpg.checking.results import StepResult
 from symbpg.reader.meaning.declarations import BOTH, Convention, inferred
 from symbpg.reader.meaning.outline import Step
+from symbpg.reader.meaning.premises import is_of_the_policy_alone
 from symbpg.reader.meaning.roles import CLAIM
 from symbpg.reader.problems import MAX_READINGS
 from symbpg.reader.verdicts import doubts, fallback
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome
-from symbpg.reader.verdicts.repairs import repairs
+from symbpg.reader.verdicts.reductions import Reduction, reductions
+from symbpg.reader.verdicts.repairs import Doubt, repairs
 
 _AS_WRITTEN: Final = "as written"
+_ONE_ACTION = r"assume |\mathcal{A}| = 1"
 
 
 class Judge:
@@ -44,6 +47,8 @@ class Judge:
             return row
         judged = self._judged(step, row) if step.left.tree and step.right.tree else _unparsed(step, row)
         is_false = judged.status in ("refuted", "suspect")
+        if step.role.kind in ("remark", "rewrite") and judged.status != "proved" and (slip := self._slip(step, row)):
+            return slip[0]
         if step.role.kind == "remark" and is_false and not _is_asserted(step):
             judged = _withheld(judged, f"it may be that it only {step.role.words}")
         elif judged.status == "refuted" and step.role.kind != "setting" and self._may_be_conditional(step):
@@ -52,22 +57,38 @@ class Judge:
             judged = next(self._second_attempts(step, row), judged)
         elif is_false and step.sign == "=" and not self._checker.standalone:
             # What holds for any meaning of its symbols was misread.
-            judged = next(self._as_plain_mathematics(step, row, may_refute=False), judged)
+            proofs = self._as_plain_mathematics(step, row, may_refute=False)
+            judged = next((proof for proof in proofs if not self._repair(step)), judged)
         is_a_step = judged.status == "proved" or (step.role.kind == "remark" and is_false)
         return judged if is_a_step or step.role.kind not in ("setting", "remark") else row
 
+    def _slip(self, step: Step, row: StepResult) -> list[StepResult]:
+        """A second formula that is one sign or one log away from the first is no new definition."""
+        if step.sign != "=" or not step.is_displayed or not (step.left.tree and step.right.tree):
+            return []
+        natural = self._natural(step)
+        words = self._repair(step) if natural.status == "refuted" else ""
+        return [_reported(row, replace(natural, remark=f"it holds {words}"))] if words else []
+
     def _may_be_conditional(self, step: Step) -> bool:
-        return bool(step.premise) and not _is_asserted(step) and not self._repair(step)
+        if not step.premise or _is_asserted(step):
+            return False
+        is_idle = is_of_the_policy_alone(step.premise) and self._outcome(step, _ONE_ACTION).status == "refuted"
+        return not (is_idle or self._repair(step))
 
     def _second_attempts(self, step: Step, row: StepResult) -> Iterator[StepResult]:
         if step.role.kind != "setting" or step.is_displayed:
             yield from self._as_plain_mathematics(step, row, may_refute=step.role == CLAIM and not _is_uncertain(step))
-        if step.earlier and step.right.tree and step.earlier.tree not in (None, step.right.tree):
-            # `∇J = A`, and then `∇J = B`, is the chain `∇J = A = B`.
-            link = replace(step, left=step.earlier, earlier=None, role=CLAIM)
-            found = self.row(link)
-            if found.status == "proved" or (found.status == "refuted" and step.role == CLAIM and self._repair(link)):
-                yield replace(found, latex=row.latex, message=f"against the formula before it, {found.message}")
+        reduced = [(r, _reduced(step, r)) for r in reductions(step) if step.role.kind != "setting" or step.is_displayed]
+        for reduction, smaller in reduced:
+            if (found := self._judged(smaller, row)).status != "proved" and reduction.sides[1] == step.right.tree:
+                found = next(self._as_plain_mathematics(smaller, row, may_refute=False), found)
+            if found.status == "proved":
+                yield replace(found, message=f"{reduction.words}, {found.message}")
+        for reduction, smaller in reduced if step.role == CLAIM else ():
+            if self._outcome(smaller).status == "refuted" and (words := self._repair(smaller)):
+                found = _reported(row, replace(self._outcome(smaller), remark=f"it holds {words}"))
+                yield replace(found, message=f"{reduction.words}, {found.message}")
 
     def _as_plain_mathematics(self, step: Step, row: StepResult, may_refute: bool) -> Iterator[StepResult]:
         if step.left.tree and step.right.tree:
@@ -77,10 +98,11 @@ class Judge:
 
     def _repair(self, step: Step) -> str:
         """The small edit, if there is one, that shows a false step to be a slip."""
-        if step.sign != "=" or step.role != CLAIM or not (step.left.tree and step.right.tree):
+        if step.sign != "=" or not (step.left.tree and step.right.tree):
             return ""
-        is_open = bool(step.premise) or _is_uncertain(step)
-        found = islice(repairs((step.left.tree, step.right.tree), step.setting, is_open), MAX_READINGS // 2)
+        is_conditional = bool(step.premise) or _is_uncertain(step) or doubts.may_absorb_a_constant(step)
+        doubt: Doubt = "definition" if step.role != CLAIM else "condition" if is_conditional else ""
+        found = islice(repairs((step.left.tree, step.right.tree), step.setting, doubt), MAX_READINGS // 2)
         return next((repair.words for repair in found if self._checker.proves(repair.sides, step.setting)), "")
 
     def _outcome(self, step: Step, declaration: str = "") -> Outcome:
@@ -201,6 +223,13 @@ def _conflict(first: str, second: str) -> bool:
 
 def _is_a_sure_proof(step: Step, outcome: Outcome) -> bool:
     return outcome.status == "proved" and not any(doubts.about_a_proof(step, outcome))
+
+
+def _reduced(step: Step, reduction: Reduction) -> Step:
+    left, right = (
+        replace(side, tree=tree) for side, tree in zip((step.left, step.right), reduction.sides, strict=True)
+    )
+    return replace(step, left=left, right=right, role=CLAIM)
 
 
 def _is_uncertain(step: Step) -> bool:

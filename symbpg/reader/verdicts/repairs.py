@@ -9,11 +9,15 @@ Dropping a term or a weight is not among the edits, as that is what a hypothesis
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node, product
 
+Doubt = Literal["", "condition", "definition"]
+"""What else may explain the step: a condition that was not read, or its being a new definition."""
+Edit = tuple[Node, str]
 _CONSTANTS = (r"\gamma", r"\lambda", r"\beta", r"\alpha", r"\eta")
 _NUMBER = "a number"
 _LOG = Node("name", "log")
@@ -25,16 +29,18 @@ class Repair:
     words: str
 
 
-def repairs(sides: tuple[Node, Node], setting: Setting, is_conditional: bool = False) -> Iterator[Repair]:
-    """A part that both sides have is left alone, and so is a constant that a condition may set."""
+def repairs(sides: tuple[Node, Node], setting: Setting, doubt: Doubt = "") -> Iterator[Repair]:
+    """A part that both sides have is left alone.
+
+    A condition may set a constant to 1. A new definition may also turn a ratio over, or negate the whole.
+    """
     left, right = sides
     assumed = [d.value for d in (*setting.assumptions, *setting.open) if d.topic == "assumption"]
-    constants = [name for name in (*_CONSTANTS, _NUMBER) if not any(relation.mentions(name) for relation in assumed)]
-    if is_conditional or setting.value(Convention.GENERALITY) == "in a special case":
-        constants = []
-    for edited, words in _edits(_signed(right), set(left.walk()), constants):
+    is_general = not doubt and setting.value(Convention.GENERALITY) != "in a special case"
+    constants = [name for name in (*_CONSTANTS, _NUMBER) if is_general and not any(a.mentions(name) for a in assumed)]
+    for edited, words in _edits(_signed(right), set(left.walk()), constants, doubt):
         yield Repair((left, edited), f"{words} on the right")
-    for edited, words in _edits(left, set(right.walk()), constants):
+    for edited, words in _edits(left, set(right.walk()), constants, doubt):
         yield Repair((edited, right), f"{words} on the left")
 
 
@@ -42,29 +48,33 @@ def _signed(side: Node) -> Node:
     return side if side.kind == "sum" else Node("sum", parts=(side,), signs=("+",))
 
 
-def _edits(tree: Node, shared: set[Node], constants: Sequence[str]) -> Iterator[tuple[Node, str]]:
+def _edits(tree: Node, shared: set[Node], constants: Sequence[str], doubt: Doubt) -> Iterator[Edit]:
     if tree in shared:
         return
-    yield from _own_edits(tree, constants)
+    if tree.kind == "sum" and (tree.parts[1:] or doubt != "definition"):
+        yield from _other_signs(tree)
+    elif tree.kind == "fraction" and doubt != "definition" and not tree.parts[0].mentions(r"\partial", "d"):
+        yield replace(tree, parts=tree.parts[::-1]), f"with `{tree}` inverted"
+    elif tree.kind == "product":
+        yield from _other_factors(tree.parts, constants)
     for number, part in enumerate(tree.parts):
-        for edited, words in _edits(part, shared, constants):
+        for edited, words in _edits(part, shared, constants, doubt):
             yield replace(tree, parts=(*tree.parts[:number], edited, *tree.parts[number + 1 :])), words
 
 
-def _own_edits(node: Node, constants: Sequence[str]) -> Iterator[tuple[Node, str]]:
-    if node.kind == "sum":
-        for number, (sign, term) in enumerate(zip(node.signs, node.parts, strict=True)):
-            signs = (*node.signs[:number], "+" if sign == "-" else "-", *node.signs[number + 1 :])
-            yield replace(node, signs=signs), f"with the other sign for `{term}`"
-    elif node.kind == "fraction" and not node.parts[0].mentions(r"\partial", "d"):
-        yield replace(node, parts=node.parts[::-1]), f"with `{node}` inverted"
-    elif node.kind == "product":
-        for number, factor in enumerate(node.parts):
-            before, after = node.parts[:number], node.parts[number + 1 :]
-            if (factor.letter == "log" and after) or _is_constant(factor, constants):
-                yield product([*before, *after]), f"without the `{factor}`"
-            if factor.text == r"\nabla" and after and after[0].kind == "name" and after[0].text != "log":
-                yield product([*before, factor, _LOG, *after]), f"with a `log` after `{factor}`"
+def _other_signs(total: Node) -> Iterator[Edit]:
+    for number, (sign, term) in enumerate(zip(total.signs, total.parts, strict=True)):
+        signs = (*total.signs[:number], "+" if sign == "-" else "-", *total.signs[number + 1 :])
+        yield replace(total, signs=signs), f"with the other sign for `{term}`"
+
+
+def _other_factors(factors: Sequence[Node], constants: Sequence[str]) -> Iterator[Edit]:
+    for number, factor in enumerate(factors):
+        before, after = factors[:number], factors[number + 1 :]
+        if (factor.letter == "log" and after) or _is_constant(factor, constants):
+            yield product([*before, *after]), f"without the `{factor}`"
+        if factor.text == r"\nabla" and after and after[0].kind == "name" and after[0].text != "log":
+            yield product([*before, factor, _LOG, *after]), f"with a `log` after `{factor}`"
 
 
 def _is_constant(factor: Node, constants: Sequence[str]) -> bool:
