@@ -8,15 +8,16 @@ from symbpg.notation import Eq, a, history, pi, s
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.normalisation import mapped
-from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use, stem
+from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, START, Use, stem
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import slot
 from symbpg.reader.translation.symbols import distributions, probabilities, quantities
 
 VISITS = ("d", r"\rho", r"\mu", r"\eta", r"\nu")
+_STARTS = ("p_0", r"\rho", r"\rho_0", r"\mu_0", "d_0", r"\nu")
 _VARIABLES = ("state", "action", "sample")
 
 
@@ -47,6 +48,8 @@ class Draw:
 def subscript(operator: Node, scope: Scope) -> tuple[list[Draw], list[Node]]:
     """What the scripts draw, and what stands after a bar in them."""
     draws, given = list[Draw](), list[Node]()
+    if operator.sub and operator.sup and scope.vocabulary.sort(operator.sup) == "policy":
+        operator, given = _from_its_start(operator, scope)
     for script in filter(None, (operator.sub, operator.sup)):
         if script.kind == "given":
             given += scope.vocabulary.listed(script.parts[1])
@@ -54,6 +57,34 @@ def subscript(operator: Node, scope: Scope) -> tuple[list[Draw], list[Node]]:
         given += [item for item in items if item.signs == ("=",)]
         draws += _draws([item for item in items if item.signs != ("=",)], scope)
     return draws, given
+
+
+def _from_its_start(operator: Node, scope: Scope) -> tuple[Node, list[Node]]:
+    """In E^π_ρ, E^π_s and E^π_{s,a}, the subscript says how episodes start."""
+    items, first = (operator.sub or NOTHING).items, Node("name", START)
+    if [str(item) for item in items] in ([name] for name in _STARTS):
+        return replace(operator, sub=None), []
+    sorts = [scope.vocabulary.sort(item) for item in items if item.letter]
+    if sorts not in (["state"], ["state", "action"]) or len(sorts) != len(items):
+        return operator, []
+    events = [
+        Node("relation", parts=(Node("name", letter, sub=first), item), signs=("=",))
+        for letter, item in zip("sa", items, strict=False)
+    ]
+    return replace(operator, sub=None), events
+
+
+def with_laws_drawn(draws: list[Draw], given: list[Node], scope: Scope) -> tuple[list[Draw], list[Node]]:
+    """In E[… | s_0 ~ ρ, a_t ~ π, P], what follows the bar only says how the episode is drawn."""
+    stated = [item for item in given if item.signs == (r"\sim",)]
+    laws = [item for item in given if str(item) in ("P", "p", *_STARTS)]
+    for item in stated:
+        (draw,) = _draws([item], scope)
+        if is_the_start(draw.items, scope) and draw.law:
+            distributions.start_distribution(distributions.start_name(draw.law, scope), scope)
+        elif draw.law and draw.law.name.rstrip("'") not in GENERIC:
+            draws = [*draws, Draw((), replace(draw.law, arguments=(), given=()))]
+    return draws, [item for item in given if item not in (*stated, *laws)]
 
 
 def one_at_a_time(operator: Node, body: Node, scope: Scope) -> Node | None:

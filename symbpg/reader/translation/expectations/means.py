@@ -59,6 +59,7 @@ def moment(operator: Node, operand: Node, scope: Scope) -> Any:
         return scope.lower(nested)
     draws, given = laws.subscript(operator, scope)
     given += [item for part in after_bar for item in scope.vocabulary.listed(part)]
+    draws, given = laws.with_laws_drawn(draws, given, scope)
     named = [item for item in (*given, *body.items[1:]) if scope.vocabulary.sort(item) == "policy"]
     if named:
         draws += [Draw((), laws.law_of(item, scope)) for item in named]

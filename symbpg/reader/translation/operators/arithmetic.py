@@ -87,7 +87,7 @@ def _run(factors: Sequence[Node], scope: Scope) -> Any:
     if not factors:
         raise UnreadableError("an operator has nothing to act on")
     result = sympy.S.One
-    factors = series.without_repeated_binders(factors)
+    factors = functions.as_inner_product(series.without_repeated_binders(factors))
     dots = next((place for place, factor in enumerate(factors) if factor.letter == DOTS), 0)
     dots = 0 if any(factor.text in OPERATORS for factor in factors[:dots]) else dots
     if dots and all(factor.text in PROBABILITIES for factor in factors[:dots:2]):

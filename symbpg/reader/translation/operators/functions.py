@@ -1,6 +1,8 @@
 """Named functions: exp, min, clip, indicators, entropy and divergence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -10,7 +12,7 @@ from symbpg.notation.variables import ActionSymbol, RolloutSymbol
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import OBJECTIVES
 from symbpg.reader.meaning.normalisation import filled, mapped, with_dots_as
-from symbpg.reader.meaning.vocabulary import START, Use
+from symbpg.reader.meaning.vocabulary import GENERIC, START, Use, is_transpose
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.context import Scope
@@ -82,15 +84,18 @@ def _from_the_start(value: Node, law: Node, scope: Scope) -> Any:
 
 
 def over_a_dot(group: Node, scope: Scope) -> Any | None:
-    """An inner product or a norm of vectors over the actions, as in ⟨π(·|s), Q(s, ·)⟩."""
+    """An inner product or a norm over the actions or the states, as in ⟨π(·|s), Q(s, ·)⟩ and ⟨P(·|s, a), V⟩."""
     if group.text not in (r"\langle", r"\|"):
         return None
-    action = Node("name", "a" + "'" * 4)
-    parts = [with_dots_as(action, item) for item in group.parts[0].items]
-    if not all(part.mentions(action.text) for part in parts) or any(part.mentions(r"\nabla") for part in parts):
+    items = group.parts[0].items
+    is_over_states = any(item.factors[0].text in GENERIC and item.mentions(r"\cdot") for item in items)
+    letter = Node("name", ("s" if is_over_states else "a") + "'" * 4)
+    parts = [with_dots_as(letter, item) for item in items]
+    parts = [_in_the_state(letter, part) if is_over_states else part for part in parts]
+    if not all(part.mentions(letter.text) for part in parts) or any(part.mentions(r"\nabla") for part in parts):
         return None
-    inner, symbol = summing.bind_letter(action, scope)
-    entries, limits = [inner.lower(part) for part in parts], (symbol, Actions)
+    inner, symbol = summing.bind_letter(letter, scope)
+    entries, limits = [inner.lower(part) for part in parts], (symbol, States if is_over_states else Actions)
     match len(entries), group.text, str(group.sub or 2):
         case 2, r"\langle", "2":
             return Sum(entries[0] * entries[1], limits)
@@ -101,6 +106,21 @@ def over_a_dot(group: Node, scope: Scope) -> Any | None:
         case 1, r"\|", r"\infty":
             return Maximum(sympy.Abs(entries[0]), limits)
     raise UnreadableError(f"the norm `{group}` is not read")
+
+
+def _in_the_state(state: Node, vector: Node) -> Node:
+    if vector.kind == "sum":
+        return replace(vector, parts=tuple(_in_the_state(state, term) for term in vector.parts))
+    return product([vector, Node("group", "(", (state,))]) if vector.text in ("V", "v") else vector
+
+
+def as_inner_product(factors: Sequence[Node]) -> Sequence[Node]:
+    """With ⟨π(·|s), Q(s, ·)⟩ for a π(·|s)^⊤ Q(s, ·) that ends them."""
+    for number, (name, group) in enumerate(pairwise(factors[:-1])):
+        if group.text == "(" and group.sup and is_transpose(group.sup) and group.parts[0].items[0].mentions(r"\cdot"):
+            pair = Node("list", parts=(product([name, replace(group, sup=None)]), product(factors[number + 2 :])))
+            return [*factors[:number], Node("group", r"\langle", (pair,))]
+    return factors
 
 
 def _of_a_group(name: str, listed: Node, scope: Scope) -> Any:

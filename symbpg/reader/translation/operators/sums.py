@@ -11,9 +11,9 @@ from symbpg.notation import E, N, Pr, Product, States, Sum, T, done, gamma, lam,
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.variables import IndexSymbol, RolloutSymbol
 from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_batch
-from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
+from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, PROBABILITIES, stem
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import NeedsAnEndError, NeedsEndlessTimeError, Scope
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import (
@@ -43,7 +43,7 @@ def total(operator: Node, factors: Sequence[Node], scope: Scope) -> Any:
         raise UnreadableError(f"`{operator}` runs over only some values")
     items = bound_items(operator, scope.vocabulary)
     if operator.text == r"\int":
-        factors, differentials = _without_differentials(factors, scope)
+        factors, differentials = _without_differentials(_with_densities(factors, scope), scope)
         items = differentials or items
     body = product(factors) if factors else Node("number", "1")
     if not items:
@@ -81,6 +81,21 @@ def _is_a_whole_domain(domain: Node) -> bool:
     return not domain.factors[0].is_bracket and all(
         letter.removeprefix(r"\mathcal{").rstrip("}") in _DOMAINS for letter in letters
     )
+
+
+def _with_densities(factors: Sequence[Node], scope: Scope) -> Sequence[Node]:
+    """The measures P(ds'|s, a) and dP(s'|s, a) as P(s'|s, a) ds'."""
+    d = Node("name", "d")
+    for number, (name, group) in enumerate(pairwise(factors)):
+        inside = group.parts[0] if group.text == "(" and name.text in PROBABILITIES else NOTHING
+        subject = inside.parts[0] if inside.kind == "given" else inside
+        if len(subject.factors) == 2 and subject.factors[0] == d:
+            variable = subject.factors[1]
+            place = replace(inside, parts=(variable, inside.parts[1])) if inside.kind == "given" else variable
+            return [*factors[: number + 1], replace(group, parts=(place,)), *factors[number + 2 :], d, variable]
+        if number and factors[number - 1] == d and subject.letter and name.text != "d":
+            return [*factors[: number - 1], *factors[number:], d, subject]
+    return factors
 
 
 def _without_differentials(factors: Sequence[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
@@ -143,11 +158,21 @@ def _over_index(operator: Node, items: list[Node], body: Node, scope: Scope) -> 
         and not list(loose(term))
     ):
         high = sympy.oo
-    if high is sympy.oo and not scope.context.clock.endless:
+    if (high is sympy.oo or _overshoots(term, index, high)) and not scope.context.clock.endless:
         high = _last_with_a_meaning(term, index, scope) + offset
     if high is sympy.oo and any(power.base == lam and power.exp.has(index) for power in term.atoms(sympy.Pow)):
         scope.context.where[lam < 1] = None
     return binder(term, (index, low - offset, high - offset))
+
+
+def _overshoots(term: Any, index: Any, high: Any) -> bool:
+    """Whether it is Σ_{k=0}^T γ^k r_{t+k}, which means that nothing is paid after the end."""
+    paid = [factor for factor in sympy.Mul.make_args(term) if list(loose(factor))]
+    if not high.has(T) or len(paid) != 1 or not isinstance(paid[0], RewardAt):
+        return False
+    excess = sympy.expand(paid[0].args[0].subs(index, high) - T + 1)
+    constant, rest = excess.as_coeff_Add()
+    return isinstance(rest, IndexSymbol) and bool(constant >= 0)
 
 
 def _limits(operator: Node, letter: str, scope: Scope) -> tuple[Any, Any]:

@@ -62,6 +62,8 @@ class _Entries:
         ):
             return False
         uses = list(self._vocabulary.uses(tree))
+        if any(self._vocabulary.sort(item) == "dots" for use in uses for item in use.arguments):
+            return False
         vectors = [
             use
             for use in uses

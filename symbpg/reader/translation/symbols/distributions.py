@@ -94,7 +94,7 @@ def _undefined(use: Use, scope: Scope) -> Any:
     if context.is_general:
         context.leave_out(is_remote=False)
         return quantities.anything(replace(use, policies=(scope.policy_name(use.policies),), label=""), scope)
-    if context.ends_by_chance:
+    if context.ends_by_chance or (use.label and not use.policies):
         context.guess(f"`{use.typed}` is not defined")
     # Visits do not sum to 1, so a mean that names no law is not over them.
     kinds = [kind for kind in KINDS[: 3 if use.policies else 4] if use.typed or kind != VISITS]

@@ -240,7 +240,11 @@ def _inspected(value: Any, definition: Definition, scope: Scope) -> Any:
     strays = {str(index) for index in value.free_symbols - given if type(index) is IndexSymbol} - {*typed, "t", "T'"}
     idle = any(map(is_idle, value.atoms(Sum)))
     states = (item for item in definition.head.arguments if scope.vocabulary.sort(item) == "state")
-    is_random = definition.head.name in VALUES and any(state.letter for state in states) and bool({*loose(value)})
+    is_random = (
+        definition.head.name in VALUES
+        and any(state.letter for state in states)
+        and bool({*loose(value)} - {*scope.bound.values()})
+    )
     is_random = is_random and value.has(RewardAt, G)
     if strays or idle or is_random:
         flaw = f"a free `{min(strays)}`" if strays else "a sum whose terms are all alike" if idle else "no mean"

@@ -1,5 +1,6 @@
 """Policies, dynamics and state distributions, told apart by their arguments."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from symbpg.notation import Actions, Eq, P, Pr, Sum, a, p0, pi, s, tau, theta, u
 from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.variables import StateSymbol, fresh
 from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.meaning.glossary import VALUES
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
@@ -41,6 +43,8 @@ def probability(use: Use, scope: Scope) -> Any | None:
     if (subjects, given) == (("state",), ("action",)) and use.name == r"\pi" and not scope.context.standalone:
         scope.context.guess(f"`{use.typed}` has its state and its action the wrong way round")
         return probability(replace(use, arguments=use.given, given=use.arguments), scope)
+    if subjects == ("action",) and use.name == r"\pi" and "span" in given and not scope.context.standalone:
+        return _given_a_history(use, scope)
     if (subjects, given) == (("action",), ("state",)):
         state = places.variable(use.given[0], replace(scope, sees_observations=True))
         return acting(use, scope)(places.variable(use.arguments[0], scope), state)
@@ -51,6 +55,8 @@ def probability(use: Use, scope: Scope) -> Any | None:
             return _policy_with_comma(use, scope)
     if use.name.rstrip("'") not in (*PROBABILITIES, "T") or not (subjects or use.takes_episode):
         return None
+    if (step := _with_its_place_below(use, scope)) is not None:
+        return step
     if use.takes_episode or places.is_stretch(use.arguments, scope):
         return _weight(use, scope)
     if subjects == ("action",) and not given and not use.arguments[0].sub and use.name in (r"\pi", r"\mu"):
@@ -68,6 +74,35 @@ def probability(use: Use, scope: Scope) -> Any | None:
     if use.name in (*GENERIC, "T") and not use.label:
         return _general(use, scope, subjects)
     return None
+
+
+def _with_its_place_below(use: Use, scope: Scope) -> Any | None:
+    """P_{sa}(s') and P_a(s, s') are P(s'|s, a)."""
+    below = [Node("name", letter) for letter in re.findall(r"[a-zA-Z]'*", use.label)]
+    items = [*below, *use.arguments]
+    states, actions = ([item for item in items if scope.vocabulary.sort(item) == sort] for sort in ("state", "action"))
+    if (
+        use.name not in (*GENERIC, "T")
+        or not below
+        or use.given
+        or (len(items), len(states), len(actions)) != (3, 2, 1)
+    ):
+        return None
+    return P(*(places.variable(item, scope) for item in (states[1], states[0], *actions)))
+
+
+def _given_a_history(use: Use, scope: Scope) -> Any:
+    """A policy that sees the whole history is a Markov one, in a model whose states are the histories.
+
+    That model has no values of the document's own states, so the false Q(s_t, a_t) = E[G_t | h_t, a_t] is not proved.
+    """
+    action, span = places.variable(use.arguments[0], scope), places.stretch(use.given, scope)
+    if not isinstance(action, ActionAt) or span.low != 0 or span.high != 2 * action.args[0]:
+        raise UnreadableError(f"`{use.typed}` is read only given the history up to its own state")
+    nodes = (node for tree in scope.context.trees for node in tree.walk())
+    if any(node.text in (*VALUES[:-1], "d") or (node.text == "[" and node.parts[0].kind == "given") for node in nodes):
+        scope.context.simplify("a policy that sees the history is read as one that sees the state")
+    return acting(use, scope)(action, s[action.args[0]])
 
 
 def _of_a_sample(use: Use, scope: Scope) -> Any:
@@ -151,7 +186,7 @@ def _passage(use: Use, scope: Scope) -> Any:
     if len(use.arguments) != 2:
         raise UnreadableError(f"`{use.typed}` does not give a number of steps")
     start, end = (places.variable(state, scope) for state in use.arguments[0].parts)
-    count = use.arguments[1]
+    start, count = s[0] if start == s[-1] else start, use.arguments[1]
     steps = scope.lower(count.parts[-1] if count.kind == "relation" else count)
     policy = policy_of(use, scope)
     return Pr(Eq(s[steps], end), given=start if start == s[0] else Eq(s[0], start), under=policy)
