@@ -73,6 +73,21 @@ $$\nabla E[\sum_{t=0}^{T-1} r_t] = E[\sum_{t=0}^{T-1} \hat{A}_t \nabla \log \pi(
 $$\nabla E[\sum_{t=0}^{T-1} r_t] = E[\sum_{t=0}^{T-1} \hat{A}_t \nabla \pi(a_t|s_t)]$$ ⇒ refuted""",
     "a sampling law beside a trained one": r"""
 $$\nabla E_{x \sim p(x; \theta)}[f(x)] = E_{x \sim q(x)}[f(x) \frac{\nabla p(x; \theta)}{q(x)}]$$ ⇒ proved""",
+    "laws after the bar and under E": r"""
+$$E[r_0 | s_0 \sim \rho, a_t \sim \pi] = \sum_s \rho(s) E^\pi_s[r_0]$$ ⇒ proved
+$$E[r_0 | s_0 \sim \rho, a_t \sim \mu] = E^\pi_\rho[r_0]$$ ⇒ refuted""",
+    "spellings of a transition": r"""
+$$\int f(s') P(ds'|s, a) = \sum_{s'} P_{sa}(s') f(s')$$ ⇒ proved
+$$\langle P(\cdot|s, a), V^\pi \rangle = \sum_{s'} P_a(s, s') V^\pi(s')$$ ⇒ proved
+$$\int f(s') P(ds'|s, a) = \sum_{s'} P_a(s', s) f(s')$$ ⇒ refuted""",
+    "a policy that sees the history": r"""
+$$E_\tau[\nabla \log \pi_\theta(a_t|h_t) b(h_t)] = 0$$ ⇒ proved
+$$E_\tau[\nabla \log \pi_\theta(a_t|h_t) f(a_t)] = 0$$ ⇒ refuted""",
+    "rewards past the horizon": r"""
+$$\sum_{k=0}^T \gamma^k r_{t+k} = \sum_{k=t}^{T-1} \gamma^{k-t} r_k$$ ⇒ proved""",
+    "a word in a script": r"""
+$$L_{DPO}(\theta) = E_{a \sim \mu(\cdot|s)}[\log \pi_\theta(a|s)]$$
+$$\nabla L_{DPO}(\theta) = \sum_a \mu(a|s) \nabla \pi_\theta(a|s)$$ ⇒ refuted""",
 }
 NOT_ACCUSED = {
     "a number for the return": r"$$E[\sum_{t=0}^\infty \gamma^t r_t] = \frac{1}{1 - \gamma}$$",

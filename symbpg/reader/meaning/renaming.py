@@ -8,11 +8,11 @@ k_1 := \log \rho                        k_1 is one name, and not k at time 1
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from symbpg.reader.meaning.vocabulary import BINDERS, OPERATORS
 from symbpg.reader.text.statements import Statement
-from symbpg.reader.text.syntax import Node
+from symbpg.reader.text.syntax import Node, product
 
 _EPISODES = (r"\mathcal{T}", r"\xi", r"\zeta", r"\Tau")
 _TIMED = ("s", "S", "a", "A", "r", "R", "G", "V", "Q", "v", "q", "p", "d", r"\theta", r"\pi", r"\rho", r"\mu", r"\tau")
@@ -30,6 +30,8 @@ def renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node], 
     laws = _capital_laws(nodes)
 
     def renamed(node: Node) -> Node:
+        if node.kind == "name" and node.text not in (*OPERATORS, "e", r"\gamma", r"\lambda"):
+            node = replace(node, sub=node.sub and _as_a_word(node.sub), sup=node.sup and _as_a_word(node.sup))
         if node.sub and (node.text, node.sub) in numbered:
             return replace(node, text=f"{node.text}_{node.sub}", sub=None)
         if node.text == "t" and not node.sub and str(node.sup) == "*":
@@ -45,6 +47,17 @@ def renaming(found: Sequence[Statement], names_heads: bool) -> Callable[[Node], 
         return replace(node, text=_TAU.text) if node.text in episodes else node
 
     return renamed
+
+
+def _as_a_word(script: Node) -> Node:
+    """The DPO of L_{DPO} has no matrix P in it. The sa of P_{sa} and the it of s_{it} are two letters."""
+    letters = [
+        factor.letter for factor in takewhile(lambda f: len(f.letter) == 1 and f.letter.isalpha(), script.factors)
+    ]
+    word = "".join(letters)
+    if not (len(word) > 2 or (len(word) == 2 and word.isupper())) or set(word) <= set("saijkntxySA"):
+        return script
+    return product([Node("name", word), *script.factors[len(letters) :]])
 
 
 def _episodes(found: Sequence[Statement], nodes: Sequence[Node]) -> set[str]:

@@ -1,4 +1,9 @@
-"""One reading of one step: its two sides and their conditions in the notation, and what that rests on."""
+"""One reading of one step: its two sides and their conditions in the notation, and what that rests on.
+
+For V^π(s) = Σ_a π(a|s) Q^π(s, a), the trees are rewritten, the clock is chosen, and each side is lowered. That finds
+a value without a time in a discounted text, so the step is read again with T = ∞. The record then says that V and Q
+were taken for the true values.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

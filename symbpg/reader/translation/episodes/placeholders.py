@@ -1,5 +1,6 @@
 """Quantities whose translation depends on the sum that they turn out to stand in, and the algebra on them.
 
+p(τ) is a `Weight` until it is known whether a Σ_τ turns it into a mean. If none does, `finish` writes it as a product.
 An episode is numbered in *slots*: s[t] is 2t, a[t] is 2t + 1, and r[t] comes with s[t + 1].
 """
 

@@ -1,4 +1,7 @@
-"""How one step counts time, numbers its rewards and discounts them, where no declaration says."""
+"""How one step counts time, numbers its rewards and discounts them, where no declaration says.
+
+Σ_{t=1}^T r_t ∇log π(a_t|s_t) shows `time 1..T`. G_t = r_{t+1} + γ G_{t+1} shows no first time, so the document's holds.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

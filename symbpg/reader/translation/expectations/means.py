@@ -1,4 +1,9 @@
-"""Expectations, variances and covariances, with whatever their subscripts say is drawn."""
+"""Expectations, variances and covariances, with whatever their subscripts say is drawn.
+
+E_{τ ~ μ}[X]                is  E(X, under=mu)
+E_{s_{t+1:T}, a_{t:T}}[X]   is  E(X, given=history(t))
+E_{a_t ~ π}[f(s_t, a_t)]    is  Σ_a π(a|s_t) f(s_t, a)
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,25 +19,22 @@ from symbpg.notation import (
     Eq,
     P,
     Policy,
-    Sum,
     Var,
     a,
-    gamma,
     p0,
     pi,
     s,
     steps,
-    stop_gradient,
 )
 from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.variables import ActionSymbol, StateSymbol
 from symbpg.reader.meaning.binding import is_free_in
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.normalisation import with_dots_as
-from symbpg.reader.meaning.vocabulary import Use, stem
+from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node, product
-from symbpg.reader.translation.context import Scope, plain
+from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.episodes.placeholders import (
     WHOLE,
@@ -43,9 +45,8 @@ from symbpg.reader.translation.episodes.placeholders import (
     slot,
     without_weights,
 )
-from symbpg.reader.translation.expectations import laws, letters, sampling, values
+from symbpg.reader.translation.expectations import laws, letters, sampling, values, weighted_sums
 from symbpg.reader.translation.expectations.laws import VISITS, Draw
-from symbpg.reader.translation.symbols import names
 
 _MEANS = ("E", "Var", "Cov", r"\sum", r"\int")
 
@@ -58,6 +59,8 @@ def moment(operator: Node, operand: Node, scope: Scope) -> Any:
     if operator.text == "E" and not after_bar and (nested := laws.one_at_a_time(operator, body, scope)):
         return scope.lower(nested)
     draws, given = laws.subscript(operator, scope)
+    # E_t is an average over the steps of a batch, which a gradient leaves as it is.
+    scope = replace(scope, is_surrogate=True) if str(operator.sub) == "t" and not scope.context.standalone else scope
     given += [item for part in after_bar for item in scope.vocabulary.listed(part)]
     draws, given = laws.with_laws_drawn(draws, given, scope)
     named = [item for item in (*given, *body.items[1:]) if scope.vocabulary.sort(item) == "policy"]
@@ -77,7 +80,7 @@ def moment(operator: Node, operand: Node, scope: Scope) -> Any:
     if not any(draw.is_timeless(scope) for draw in draws):
         return _plain(Cov if bodies[1:] else Var, bodies, draws, given, scope)
     left, right = (Node("group", "[", (part,)) for part in (bodies[0], bodies[-1]))
-    means = [_over_letters(part, draws, given, scope, body) for part in (product([left, right]), left, right)]
+    means = [weighted_sums.mean(part, draws, given, scope, body) for part in (product([left, right]), left, right)]
     return means[0] - means[1] * means[2]
 
 
@@ -190,7 +193,7 @@ def _mean(body: Node, draws: list[Draw], given: list[Node], scope: Scope) -> Any
     draws = [replace(d, items=tuple(i for i in d.items if i.letter != "r" or not d.items[1:])) for d in draws]
     draws = _with_implied(body, draws, given, scope)
     if any(draw.is_timeless(scope) for draw in draws):
-        return _over_letters(body, draws, given, scope, body)
+        return weighted_sums.mean(body, draws, given, scope, body)
     if any(draw.law and draw.law.name == "d" and not draw.items for draw in draws):
         scope.context.guess("the subscript of E does not say what it draws")
     items = [item for draw in draws for item in draw.items]
@@ -212,6 +215,10 @@ def _implied(body: Node, draws: list[Draw], given: list[Node], scope: Scope) -> 
         free = [Node("name", scope.vocabulary.outcome)]
     if any(sort(node) == "sample" for node in free):
         law = named or Use(min(scope.vocabulary.trained, default="p"))
+    has_action = any(sort(node) == "action" for node in (*free, *(Node("name", letter) for letter in held)))
+    if Node("name", "s'") in free and not has_action and not _stands_outside(Node("name", "a"), scope):
+        # The next state depends on the action.
+        free.append(Node("name", "a"))
     states = [node for node in free if sort(node) == "state" and "'" not in node.text]
     if states and not given and not scope.context.follows(Convention.STATE, not _stands_outside(states[0], scope)):
         free = [node for node in free if node not in states]
@@ -255,84 +262,3 @@ def _over_the_start(body: Node, scope: Scope) -> Any | None:
     """E_{s_0} of a probability that is given s_0, such as the visits from there."""
     value = scope.lower(body)
     return summing.over_values(s[0], p0(s[0]) * value) if value.has(Chance) and {*loose(value)} == {s[0]} else None
-
-
-def _over_letters(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: Node) -> Any:
-    """E_{s ~ d, a ~ π} is a weighted sum over states and actions. `body` is made of the `whole` operand's parts."""
-    weights, sort = list[tuple[Any, Any]](), scope.vocabulary.sort
-    listed = [(item, draw) for draw in draws for item in draw.items]
-    # In `a ~ π(·|s), s ~ d`, the state is drawn first.
-    listed.sort(key=lambda pair: sort(pair[0]) != "state" or "'" in pair[0].text or bool(pair[1].stated(scope)))
-    for item, draw in listed:
-        if scope.use(item).times or sort(item) == "reward":
-            raise UnreadableError(f"`{item}` is drawn beside variables that have no time")
-        scope, symbol = summing.bind_letter(item, scope)
-        if any(symbol in chance.free_symbols for _, chance in weights):
-            raise UnreadableError(f"`{item}` is used before it is drawn; write the mean as a sum")
-        weights.append((symbol, _chance(item, draw, whole, scope)))
-    result = scope.lower(body)
-    drawn = {item for draw in draws for item in draw.items}
-    is_visited = any(draw.law and draw.law.name in VISITS and draw.law.name != r"\mu" for draw in draws)
-    is_idle = all(item.letter or (item.signs == ("=",) and item.parts[1].letter and not is_visited) for item in given)
-    if given and (not is_idle or list(loose(result)) or any(node in drawn for item in given for node in item.walk())):
-        raise UnreadableError("a conditional expectation mixes variables that have a time with ones that have none")
-    stated = [item for draw in draws for item in draw.stated(scope) if item.sub and sort(item) in ("state", "action")]
-    if set(loose(result)) - {s[0], *scope.bound.values(), *(places.variable(item, scope) for item in stated)}:
-        if not any(symbol in result.free_symbols for symbol, _ in weights):
-            raise UnreadableError("the mean draws variables without a time, but its operand has only ones with a time")
-        scope.context.guess("it mixes variables that have a time with ones that have none")
-    actions = {symbol for symbol in result.free_symbols if isinstance(symbol, ActionSymbol)} - {*scope.bound.values()}
-    if (
-        actions
-        and not given
-        and any(isinstance(symbol, StateSymbol) and "'" not in symbol.name for symbol, _ in weights)
-    ):
-        scope.context.guess("the mean draws a state, and may be meant to draw its action too")
-    for symbol, chance in reversed(weights):
-        result = summing.over_domain(symbol, (stop_gradient(chance) if scope.is_surrogate else chance) * result)
-    return result
-
-
-def _chance(item: Node, draw: Draw, body: Node, scope: Scope) -> Any:
-    law, sort = draw.law or Use(r"\pi"), scope.vocabulary.sort(item)
-    stated = tuple(
-        node for node in (*law.arguments, *law.given) if node != item and scope.vocabulary.sort(node) != "dots"
-    )
-    outside = [node for node in stated if node not in draw.items and scope.vocabulary.sort(node) != "action"]
-    if len(outside) > (len(draw.items) == 1) and (sort == "action" or draw.items[1:]):
-        raise UnreadableError(f"`{law.typed}` is given more than can be read; write the mean as a sum")
-    if sort == "action" and law.name in ("D", r"\mathcal{D}") and scope.vocabulary.answers:
-        # Each answer of a data set has a law of its own.
-        state = places.variable(letters.partner(item, body, scope), scope)
-        return Policy(plain(f"D_{scope.use(item).title}"))(places.variable(item, scope), state)
-    if sort == "action":
-        has_state = any(tree.mentions(*scope.vocabulary.states) for tree, _ in letters.unfolded(body, scope))
-        if not stated and item in law.arguments and not has_state:
-            return names.meaning(law, scope)
-        state = outside[0] if outside else letters.partner(item, body, scope)
-        if len(draw.items) > 1 and law.name != r"\pi":
-            law = Use(r"\pi", policies=law.policies, typed=law.typed) if law.policies else _unknown(law)
-        return names.meaning(replace(law, arguments=(item,), given=(state,), takes_episode=False), scope)
-    if sort == "state" and item.text.endswith("'") and not stated and law.title in ("p", "P", r"\pi", r"\mathcal{P}"):
-        typed = {node.text for node in (*body.walk(), *letters.free(body, scope))}
-        action = min(scope.vocabulary.actions & typed - {"A"} or {"a"})
-        stated, law = (replace(item, text=item.text[:-1]), Node("name", action + item.text[1:-1])), Use("P")
-    is_prompt = any(item.letter == prompt for prompt, _ in scope.vocabulary.answers) and not law.policies
-    if sort == "state" and (law.name in ("D", r"\mathcal{D}") or is_prompt):
-        if stem(item) in "sS" and not scope.setting.kind(replace(law, arguments=(item,))):
-            scope.context.guess(f"`{law.name}` may be a batch of states that the policy visits")
-        if draw.law and not draw.is_implied:
-            scope.context.identify(law.name.removeprefix(r"\mathcal{").rstrip("}"), "the start distribution")
-        return p0(places.variable(item, scope))
-    if sort == "state" and law.name == r"\pi":
-        law = Use("d", policies=law.policies or ("",), typed="" if draw.is_implied else "d")
-    given = stated if len(draw.items) == 1 else ()
-    chance = names.meaning(replace(law, arguments=(item,), given=given), scope)
-    is_visit_count = isinstance(chance, Sum) and chance.body.has(gamma) and chance.limits[-1] is sympy.oo
-    if is_visit_count and not (chance.has(1 - gamma) or scope.setting.is_written(law)):
-        return chance if scope.context.follows(Convention.WEIGHTS) else (1 - gamma) * chance
-    return chance
-
-
-def _unknown(law: Use) -> Use:
-    raise UnreadableError(f"it is not known which policy `{law.typed}` is drawn by")

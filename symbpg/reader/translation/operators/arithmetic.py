@@ -1,4 +1,8 @@
-"""Sums of terms and runs of factors, and how far each operator in a run reaches."""
+"""Sums of terms and runs of factors, and how far each operator in a run reaches.
+
+A product is parsed flat. In `γ Σ_a ∇ log π(a|s) Q(s, a)`, each operator takes its operand from the factors after it:
+Σ takes them all, ∇ one, and log one, which is π with its bracket. So it is γ · Σ_a [(∇ log π(a|s)) · Q(s, a)].
+"""
 
 import re
 from collections.abc import Sequence

@@ -19,6 +19,7 @@ from symbpg.reader.translation.context import Scope
 from symbpg.reader.translation.episodes import places, summing
 from symbpg.reader.translation.episodes.placeholders import Weight, without_weights
 from symbpg.reader.translation.symbols import distributions, names
+from symbpg.reader.translation.symbols.quantities import FIRST_STATE
 
 _SIGMOIDS = {
     filled(formula.replace("X", letter))
@@ -77,7 +78,7 @@ def applied(head: Node, inside: Node, scope: Scope) -> Any | None:
 
 def _from_the_start(value: Node, law: Node, scope: Scope) -> Any:
     """V^π(ρ), the mean value of a state drawn from ρ."""
-    state = Node("name", "s" + "'" * 4)
+    state = Node("name", FIRST_STATE)
     inner, symbol = summing.bind_letter(state, scope)
     chance = distributions.any_start(law.text, scope)(symbol)
     return Sum(chance * inner.lower(product([value, Node("group", "(", (state,))])), (symbol, States))
@@ -89,7 +90,9 @@ def over_a_dot(group: Node, scope: Scope) -> Any | None:
         return None
     items = group.parts[0].items
     is_over_states = any(item.factors[0].text in GENERIC and item.mentions(r"\cdot") for item in items)
-    letter = Node("name", ("s" if is_over_states else "a") + "'" * 4)
+    letter = Node("name", "s'" if is_over_states else "a" + "'" * 4)
+    if group.mentions(letter.text):
+        return None
     parts = [with_dots_as(letter, item) for item in items]
     parts = [_in_the_state(letter, part) if is_over_states else part for part in parts]
     if not all(part.mentions(letter.text) for part in parts) or any(part.mentions(r"\nabla") for part in parts):

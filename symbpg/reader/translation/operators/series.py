@@ -1,4 +1,8 @@
-"""Sums and products written with dots."""
+"""Sums and products written with dots.
+
+In r_t + γ r_{t+1} + γ² r_{t+2} + ⋯, the first term is read again with every time one later. The second term over that
+is the ratio, γ. Each other term that is shown must fit, and then the sum is Σ_l γ^l r_{t+l}.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""Sums, products and integrals: over times, sampled episodes, states, actions, rewards and stretches of an episode."""
+"""Sums, products and integrals: over times, sampled episodes, states, actions, rewards and stretches of an episode.
+
+What a letter is decides what the sum becomes. In a text that counts from 1, Σ_{t=1}^T r_t is Sum(r[t], (t, 0, T - 1)).
+Σ_{i=1}^N R(τ^i) is a sum over rollouts, and Σ_{s', r} p(s', r|s, a) r is the mean reward.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""What a symbol stands for: what the document says of it or, failing that, its meaning in the field."""
+"""What a symbol stands for: what the document says of it or, failing that, its meaning in the field.
+
+For δ_t, the first of these that knows it decides: a bound letter, a definition, a declaration, a constant of the
+notation, a probability, a usual meaning. If none does, it is any function of all that it might depend on.
+"""
 
 import re
 from collections.abc import Callable

@@ -21,6 +21,8 @@ from symbpg.reader.translation.episodes.placeholders import WHOLE, Paid
 
 PARAMETER = sympy.Symbol("θ", real=True)
 """θ, where it is one real number."""
+FIRST_STATE = "s" + "'" * 4
+"""A letter for the state that V(ρ) draws."""
 _LETTERS = ("state", "action", "sample")
 
 
@@ -248,6 +250,10 @@ def _value_time(use: Use, state: Any, scope: Scope) -> Any:
         return sympy.S.Zero
     if context.is_discounted():
         raise NeedsEndlessTimeError
+    if str(state) == FIRST_STATE:
+        return sympy.S.Zero
+    if str(state).startswith(FIRST_STATE):
+        context.guess("without a discount a value needs a time, and that of one of its states is not known")
     # Without a discount, values need an end. Each prime on a state is one step nearer to it.
     time = IndexSymbol("t") if context.follows(Convention.VALUE_TIME) else sympy.S.Zero
     return time + str(state).count("'")

@@ -1,0 +1,122 @@
+"""Means over states and actions that have no time.
+
+E_{s ~ d, a ~ π}[Q(s, a)]     is     Σ_s d(s) Σ_a π(a|s) Q(s, a)
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from symbpg.notation import (
+    Policy,
+    Sum,
+    gamma,
+    p0,
+    s,
+    stop_gradient,
+)
+from symbpg.notation.variables import ActionSymbol, StateSymbol
+from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.meaning.vocabulary import Use, stem
+from symbpg.reader.problems import UnreadableError
+from symbpg.reader.text.syntax import Node
+from symbpg.reader.translation.context import Scope, plain
+from symbpg.reader.translation.episodes import places, summing
+from symbpg.reader.translation.episodes.placeholders import (
+    loose,
+)
+from symbpg.reader.translation.expectations import letters
+from symbpg.reader.translation.expectations.laws import VISITS, Draw
+from symbpg.reader.translation.symbols import names
+
+
+def mean(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: Node) -> Any:
+    """`body` is made of the `whole` operand's parts."""
+    weights, sort = list[tuple[Any, Any]](), scope.vocabulary.sort
+    listed = [(item, draw) for draw in draws for item in draw.items]
+    # In `a ~ π(·|s), s ~ d`, the state is drawn first.
+    listed.sort(key=lambda pair: sort(pair[0]) != "state" or "'" in pair[0].text or bool(pair[1].stated(scope)))
+    for item, draw in listed:
+        if scope.use(item).times or sort(item) == "reward":
+            raise UnreadableError(f"`{item}` is drawn beside variables that have no time")
+        scope, symbol = summing.bind_letter(item, scope)
+        if any(symbol in chance.free_symbols for _, chance in weights):
+            raise UnreadableError(f"`{item}` is used before it is drawn; write the mean as a sum")
+        weights.append((symbol, _chance(item, draw, whole, scope)))
+    result = scope.lower(body)
+    drawn = {item for draw in draws for item in draw.items}
+    is_visited = any(draw.law and draw.law.name in VISITS and draw.law.name != r"\mu" for draw in draws)
+    is_idle = all(item.letter or (item.signs == ("=",) and item.parts[1].letter and not is_visited) for item in given)
+    if given and (not is_idle or list(loose(result)) or any(node in drawn for item in given for node in item.walk())):
+        raise UnreadableError("a conditional expectation mixes variables that have a time with ones that have none")
+    stated = [item for draw in draws for item in draw.stated(scope) if item.sub and sort(item) in ("state", "action")]
+    if set(loose(result)) - {s[0], *scope.bound.values(), *(places.variable(item, scope) for item in stated)}:
+        if not any(symbol in result.free_symbols for symbol, _ in weights):
+            raise UnreadableError("the mean draws variables without a time, but its operand has only ones with a time")
+        scope.context.guess("it mixes variables that have a time with ones that have none")
+    actions = {symbol for symbol in result.free_symbols if isinstance(symbol, ActionSymbol)} - {*scope.bound.values()}
+    if (
+        actions
+        and not given
+        and any(isinstance(symbol, StateSymbol) and "'" not in symbol.name for symbol, _ in weights)
+    ):
+        scope.context.guess("the mean draws a state, and may be meant to draw its action too")
+    for symbol, chance in reversed(weights):
+        result = summing.over_domain(symbol, (stop_gradient(chance) if scope.is_surrogate else chance) * result)
+    return result
+
+
+def _chance(item: Node, draw: Draw, body: Node, scope: Scope) -> Any:
+    law, sort = draw.law or Use(r"\pi"), scope.vocabulary.sort(item)
+    stated = tuple(
+        node for node in (*law.arguments, *law.given) if node != item and scope.vocabulary.sort(node) != "dots"
+    )
+    outside = [node for node in stated if node not in draw.items and scope.vocabulary.sort(node) != "action"]
+    if len(outside) > (len(draw.items) == 1) and (sort == "action" or draw.items[1:]):
+        raise UnreadableError(f"`{law.typed}` is given more than can be read; write the mean as a sum")
+    if sort == "action" and law.name in ("D", r"\mathcal{D}") and scope.vocabulary.answers:
+        # Each answer of a data set has a law of its own.
+        state = places.variable(letters.partner(item, body, scope), scope)
+        return Policy(plain(f"D_{scope.use(item).title}"))(places.variable(item, scope), state)
+    if sort == "action":
+        has_state = any(tree.mentions(*scope.vocabulary.states) for tree, _ in letters.unfolded(body, scope))
+        if not stated and item in law.arguments and not has_state:
+            return names.meaning(law, scope)
+        state = outside[0] if outside else letters.partner(item, body, scope)
+        if len(draw.items) > 1 and law.name != r"\pi":
+            law = Use(r"\pi", policies=law.policies, typed=law.typed) if law.policies else _unknown(law)
+        return names.meaning(replace(law, arguments=(item,), given=(state,), takes_episode=False), scope)
+    if sort == "state" and item.text.endswith("'") and not stated and law.title in ("p", "P", r"\pi", r"\mathcal{P}"):
+        typed = {node.text for node in (*body.walk(), *letters.free(body, scope))}
+        action = min(scope.vocabulary.actions & typed - {"A"} or {"a"})
+        stated, law = (replace(item, text=item.text[:-1]), Node("name", action + item.text[1:-1])), Use("P")
+    is_prompt = any(item.letter == prompt for prompt, _ in scope.vocabulary.answers) and not law.policies
+    if sort == "state" and (law.name in ("D", r"\mathcal{D}") or is_prompt):
+        if stem(item) in "sS" and not scope.setting.kind(replace(law, arguments=(item,))):
+            scope.context.guess(f"`{law.name}` may be a batch of states that the policy visits")
+        if draw.law and not draw.is_implied:
+            scope.context.identify(law.name.removeprefix(r"\mathcal{").rstrip("}"), "the start distribution")
+        return p0(places.variable(item, scope))
+    if sort == "state" and law.name == r"\pi":
+        usual = Use("d", policies=law.policies or ("",), typed="" if draw.is_implied else "d")
+        law = next(_distributions_beside(usual, scope), usual)
+    given = stated if len(draw.items) == 1 else ()
+    chance = names.meaning(replace(law, arguments=(item,), given=given), scope)
+    is_visit_count = isinstance(chance, Sum) and chance.body.has(gamma) and chance.limits[-1] is sympy.oo
+    if is_visit_count and not (chance.has(1 - gamma) or scope.setting.is_written(law)):
+        return chance if scope.context.follows(Convention.WEIGHTS) else (1 - gamma) * chance
+    return chance
+
+
+def _distributions_beside(usual: Use, scope: Scope) -> Iterator[Use]:
+    """In Σ_s ρ^π(s) X(s) = E_π[X(s)], the mean is over the distribution that the step itself has."""
+    for use in (use for side in scope.context.sides for use in scope.vocabulary.uses(side)):
+        is_of_states = use.name in VISITS and use.name != "d" and scope.sorts(use) == ("state",) and not use.times
+        if is_of_states and use.policies and scope.policy_name(use.policies[:1]) == scope.policy_name(usual.policies):
+            yield use
+
+
+def _unknown(law: Use) -> Use:
+    raise UnreadableError(f"it is not known which policy `{law.typed}` is drawn by")
