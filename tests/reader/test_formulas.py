@@ -71,4 +71,5 @@ def test_what_is_printed_is_read_back(seed):
     conditions = [c.value if isinstance(c, Restriction) else latex(c) for c in where]
     in_latex = check_formula(" = ".join(map(latex, sides)), [*(f"assume {c}" for c in conditions), *functions])
     in_python = check_formula(" == ".join(map(source, sides)), map(source, where))
+    assert status != "undecided"
     assert (in_latex.steps[0].status, in_python.steps[0].status) == (status, status)

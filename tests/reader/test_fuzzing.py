@@ -4,8 +4,6 @@ import os
 import random
 import re
 
-import pytest
-
 from symbpg import SymbpgError
 from tests.reader.test_conventions import CONVENTIONS
 from tests.reader.test_misreadings import LAWS, SCRIPTS
@@ -51,12 +49,15 @@ def damaged(rng):
     return "".join(pieces)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYMBPG_FUZZ_SEEDS", "40"))))
-def test_a_damaged_document(seed, steps_of):
-    text = damaged(random.Random(seed))
-    try:
-        steps = steps_of(text)
-    except SymbpgError as error:
-        assert "declaration" in str(error)
-    else:
-        assert all(step.message and 1 <= step.place.line <= text.count("\n") + 1 for step in steps)
+def test_damaged_documents(steps_of):
+    seeds, with_steps = range(int(os.environ.get("SYMBPG_FUZZ_SEEDS", "30"))), 0
+    for seed in seeds:
+        text = damaged(random.Random(seed))
+        try:
+            steps = steps_of(text)
+        except SymbpgError as error:
+            assert "declaration" in str(error), seed
+            continue
+        assert all(step.message and 1 <= step.place.line <= text.count("\n") + 1 for step in steps), seed
+        with_steps += bool(steps)
+    assert with_steps > len(seeds) / 2

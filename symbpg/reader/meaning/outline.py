@@ -44,6 +44,10 @@ class Step:
     trained_reward: str = ""
     """A reward of its section that is given a formula in the policy, which the reading does not have."""
 
+    @property
+    def is_uncertain(self) -> bool:
+        return self.left.is_uncertain or self.right.is_uncertain
+
 
 class Outline:
     """An entry's *position* is its number in `entries`."""

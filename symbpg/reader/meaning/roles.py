@@ -5,7 +5,7 @@ P(s'|s, a) = 1/2                  describes the setting, so it is a step only if
 \nabla J = E[G_t \nabla \log \pi]  a claim
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from symbpg.reader.meaning import prose
@@ -35,6 +35,7 @@ class Role:
 
 
 CLAIM = Role("claim")
+DESCRIPTION = Role("setting", "describes the setting")
 
 
 def can_be_defined(head: Use, glossary: Glossary) -> bool:
@@ -56,7 +57,7 @@ def role(statement: Statement, number: int, glossary: Glossary) -> Role:
     if words := _claims_nothing(statement, number, glossary):
         return Role("definition", words)
     if number == 0 and not statement.runs_on and _may_describe(statement, glossary):
-        return Role("remark" if _may_claim(statement, glossary) else "setting", "describes the setting")
+        return replace(DESCRIPTION, kind="remark") if _may_claim(statement, glossary) else DESCRIPTION
     heads = (side.tree and glossary.vocabulary.lone_use(side.tree) for side in statement.sides[: number + 1])
     if number and sign == "=" and all(head and glossary.is_policy(head) for head in heads):
         return Role("setting", "gives the policy in a special case")

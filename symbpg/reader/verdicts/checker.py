@@ -108,8 +108,7 @@ class Checker:
     def holds(self, claim: Claim) -> bool:
         """For a reading whose refutation nobody needs. That takes far less work."""
         try:
-            question = ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS)
-            return is_proved(question)
+            return is_proved(ask(claim.lhs, claim.rhs, "==", claim.where, None, self._budget * _SHARE_FOR_TRIALS))
         except SymbpgError:
             return False
 

@@ -42,7 +42,7 @@ def about_a_refutation(step: Step, outcome: Outcome) -> Iterator[str]:
     yield from outcome.record.guesses
     if step.trained_reward:
         yield _trained(step)
-    if step.left.is_uncertain or step.right.is_uncertain:
+    if step.is_uncertain:
         yield "it is not certain where a side starts or ends, as it runs on over rows or prose, or lacks a bracket"
     if step.sign not in ("=", r"\propto"):
         yield from (f"it is not said what `{symbol}` stands for here" for symbol in outcome.record.one_sided)

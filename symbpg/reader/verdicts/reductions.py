@@ -14,8 +14,8 @@ from symbpg.reader.meaning.outline import Step
 from symbpg.reader.meaning.vocabulary import BINDERS
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.verdicts.checker import Sides
 
-Sides = tuple[Node, Node]
 _ZERO = Node("number", "0")
 _SCALES = (r"\beta", r"\alpha", r"\tau", r"\eta", r"\lambda")
 _DERIVATIVES = (r"\nabla", r"\partial", "d", AT)
@@ -26,6 +26,8 @@ class Reduction:
     sides: Sides
     words: str
     """How it comes from the step."""
+    is_new: bool = True
+    """False for a part of the step, which the reading as plain mathematics has already tried."""
 
 
 def reductions(step: Step) -> Iterator[Reduction]:
@@ -34,7 +36,7 @@ def reductions(step: Step) -> Iterator[Reduction]:
         if all(map(_is_a_problem, (left, right))):
             yield from _of_problems(left, right)
         elif (inner := _cores((left, right))) != (left, right) and inner[0] != inner[1]:
-            yield Reduction(inner, "without what its sides share")
+            yield Reduction(inner, "without what its sides share", is_new=False)
     if right and step.earlier and step.earlier.tree and step.earlier.tree != right:
         yield Reduction((step.earlier.tree, right), "against the formula before it")
 

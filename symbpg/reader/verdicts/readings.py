@@ -1,0 +1,119 @@
+r"""The readings of one step: the natural one, and those that a declaration would select.
+
+For \nabla J = \sum_s d(s) \sum_a Q(s, a) \nabla \pi(a|s), the natural reading takes d for a distribution, and is false.
+It notes `d is the discounted visits` as an alternative, and that reading is proved.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from symbpg.reader.meaning.declarations import BOTH, inferred
+from symbpg.reader.meaning.outline import Step
+from symbpg.reader.problems import MAX_READINGS
+from symbpg.reader.verdicts import doubts
+from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome, Sides
+from symbpg.reader.verdicts.repairs import Doubt, repairs
+
+_MOST_ADVICE = 6
+
+
+@dataclass(frozen=True)
+class Readings:
+    step: Step
+    checker: Checker
+
+    @property
+    def sides(self) -> Sides:
+        assert self.step.left.tree and self.step.right.tree
+        return self.step.left.tree, self.step.right.tree
+
+    def declaring(self, declaration: str) -> "Readings":
+        return replace(self, step=replace(self.step, setting=self.step.setting.declaring(inferred(declaration))))
+
+    def under(self, declaration: str) -> Outcome:
+        setting = self.declaring(declaration).step.setting if declaration else self.step.setting
+        outcome = self.checker.outcome(self.sides, RELATIONS[self.step.sign], setting)
+        if outcome.status == "proved" and (limit := next(doubts.about_a_proof(self.step, outcome), None)):
+            return replace(outcome, status="unread", remark=limit, verdict=None)
+        return outcome
+
+    @cached_property
+    def natural(self) -> Outcome:
+        """The likeliest reading in which every time lies in the episode."""
+        first = self.under("")
+        for choice in first.record.alternatives if first.is_impossible else ():
+            if choice.startswith(("time", "reward")) and not (other := self.under(choice)).is_impossible:
+                other.record.assumed[choice] = None
+                return other
+        return first
+
+    def restated(self) -> Iterator[tuple[str, Outcome]]:
+        """Its proofs under another of the author's own formulas for a symbol."""
+        tried = ((choice, self.under(choice)) for choice in self.natural.record.restatements)
+        return ((choice, outcome) for choice, outcome in tried if outcome.status == "proved")
+
+    @property
+    def _choices(self) -> list[str]:
+        return [*dict.fromkeys((*self.natural.record.alternatives, *(d.text for d in self.step.setting.open)))]
+
+    def excuses(self) -> Iterator[str]:
+        """The declarations under which it is proved: single ones first, then pairs."""
+        choices, effective = self._choices, []
+        for choice in choices[:MAX_READINGS]:
+            outcome = self.under(choice)
+            if self._is_a_proof(outcome):
+                yield choice
+            elif outcome.status == "refuted" and outcome.verdict is not self.natural.verdict:
+                effective.append((choice, outcome))
+        pairs = (
+            f"{first}{BOTH}{second}"
+            for number, (first, outcome) in enumerate(effective)
+            for second in (
+                *(c for c in outcome.record.alternatives if c not in choices),
+                *(c for c, _ in effective[number + 1 :]),
+            )
+            if not _conflict(first, second)
+        )
+        yield from filter(self._is_proved_under, islice(pairs, MAX_READINGS))
+
+    def unsettled_assumption(self) -> str:
+        """One that the document leaves open, and under which no counterexample is found."""
+        for choice in self._choices:
+            if [declaration.topic for declaration in inferred(choice)] == ["assumption"]:
+                outcome = self.under(choice)
+                if outcome.status == "undecided" or (outcome.status == "unread" and not outcome.claim):
+                    return choice
+        return ""
+
+    def advice(self) -> str:
+        """A declaration under which it is proved, if there is one."""
+        record = self.natural.record
+        remedies = [*record.remedies, BOTH.join(record.remedies)] if record.remedies else []
+        choices = islice(dict.fromkeys((*remedies, *record.alternatives)), _MOST_ADVICE)
+        return next(filter(self._is_proved_under, choices), "")
+
+    @cached_property
+    def repair(self) -> str:
+        """The small edit, if there is one, that shows it to be a slip."""
+        step = self.step
+        is_conditional = step.premise or step.is_uncertain or doubts.may_absorb_a_constant(step)
+        doubt: Doubt = "condition" if is_conditional or step.role.kind == "setting" else ""
+        doubt = "definition" if step.role.kind in ("remark", "rewrite") else doubt
+        found = islice(repairs(self.sides, step.setting, doubt), MAX_READINGS // 2) if step.sign == "=" else ()
+        return next((repair.words for repair in found if self.checker.proves(repair.sides, step.setting)), "")
+
+    def _is_proved_under(self, declaration: str) -> bool:
+        return self._is_a_proof(self.under(declaration))
+
+    def _is_a_proof(self, outcome: Outcome) -> bool:
+        """A reading that makes both sides vanish excuses nothing, unless the step says that they do."""
+        return outcome.status == "proved" and not (outcome.verdict and self.checker.is_trivial(outcome.verdict))
+
+
+def _conflict(first: str, second: str) -> bool:
+    one, other = inferred(first), inferred(second)
+    if not (one and other):
+        return True
+    return (one[0].topic, one[0].subject) == (other[0].topic, other[0].subject) and one[0].topic != "models"

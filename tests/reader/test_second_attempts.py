@@ -1,0 +1,58 @@
+"""Steps that are read as plain mathematics, or in smaller parts, and slips that a small edit mends."""
+
+import pytest
+
+VALUE = r"\sum_a \pi(a|s) Q^\pi(s,a)"
+SOFT = r"E_{a \sim \pi}[r(s,a) - \beta \log \pi(a|s)]"
+DOCUMENTS = {
+    "a law of any letter": r"""$$E_{u \sim q(u|\psi)}[f(u)] = L(\psi)$$
+$$\nabla_\psi L(\psi) = E_{u \sim q(u|\psi)}[f(u) \nabla_\psi \log q(u|\psi)]$$ ⇒ proved
+$$\nabla_\psi L(\psi) = E_{u \sim q(u|\psi)}[f(u) \nabla_\psi q(u|\psi)]$$ ⇒ refuted""",
+    "a joint law": r"""$$\log p(x) = E_{z \sim q(z|x)}[\log \frac{p(x,z)}{p(z|x)}]$$ ⇒ proved
+$$\log p(x) = E_{z \sim q(z|x)}[\log \frac{p(x,z)}{p(x|z)}]$$ ⇒ unread""",
+    "a symbol without arguments may depend on what is drawn": r"""
+$$E_{u \sim q(u|\psi)}[\rho f(u)] = \rho E_{u \sim q(u|\psi)}[f(u)]$$ ⇒ unread
+$$E_{u \sim q(u|\psi)}[\beta f(u)] = \beta E_{u \sim q(u|\psi)}[f(u)]$$ ⇒ proved""",
+    "what a covariance takes is random": r"""$$Var[Z - C] = Var[Z] + Var[C] + 2 Cov[Z, C]$$ ⇒ refuted""",
+    "two entries of one table": r"""
+$$\frac{\partial}{\partial h(1)} \log(e^{h(1)} + e^{h(2)}) = \frac{e^{h(1)}}{e^{h(1)} + e^{h(2)}}$$ ⇒ proved""",
+    "a Lagrangian": r"""$$L(\pi, \lambda) = \sum_y \pi(y|x) (r(x,y) - \log \pi(y|x)) - \lambda \sum_y \pi(y|x)$$
+$$\frac{\partial L}{\partial \pi(y|x)} = r(x,y) - \log \pi(y|x) - 1 - \lambda$$ ⇒ proved
+$$\frac{\partial L}{\partial \pi(y|x)} = r(x,y) - \log \pi(y|x) + 1 - \lambda$$ ⇒ refuted""",
+    "a shared part that is not read": rf"""$$\det F + {VALUE} = \det F + V^\pi(s)$$ ⇒ proved
+$$\det F + {VALUE} = \det F - V^\pi(s)$$ ⇒ refuted
+$$E_{{s \sim \Omega(\zeta)}}[{VALUE}] = E_{{s \sim \Omega(\zeta)}}[V^\pi(s)]$$ ⇒ proved""",
+    "problems with the same solutions": rf"""
+$$\arg\max_\pi {SOFT} = \arg\min_\pi E_{{a \sim \pi}}[\log \pi(a|s) - \frac{{1}}{{\beta}} r(s,a)]$$ ⇒ proved
+$$\arg\max_\pi E_{{a \sim \pi}}[r(s,a)] = \arg\min_\pi E_{{a \sim \pi}}[r(s,a)]$$ ⇒ refuted""",
+    "a left side that is repeated": rf"""$$\nabla \det F = 2 {VALUE}$$ ⇒ unread
+$$\nabla \det F = 2 V^\pi(s)$$ ⇒ proved""",
+    "a sign in a second formula": r"""$$J(\theta) = \sum_y \pi(y|x) (r(x,y) - \beta \log \pi(y|x))$$
+$$J(\theta) = \sum_y \pi(y|x) r(x,y) + \beta \sum_y \pi(y|x) \log \pi(y|x)$$ ⇒ refuted""",
+    "a slip under a condition": r"""If the dynamics have no randomness,
+$$\nabla \pi(a|s) = \pi(a|s) \nabla \pi(a|s).$$ ⇒ refuted""",
+    "conditions that rule nothing out": r"""Suppose the policy is differentiable. Then
+$$\nabla \pi(a|s) = \nabla \log \pi(a|s).$$ ⇒ refuted
+
+Assuming a deterministic policy, we have
+$$E[r_t | s_t] = E[r_t | s_{t+1}].$$ ⇒ refuted
+
+Assuming a deterministic policy, we have
+$$V^\pi(s_t) = Q^\pi(s_t, a_t).$$ ⇒ undecided""",
+    "a policy that does not sum to 1": r"""$$\pi_\theta(a|s) = \exp(\theta_{s,a})$$
+$$\sum_a \nabla \pi_\theta(a|s) = 0$$ ⇒ refuted
+$$\nabla \pi_\theta(a|s) = \pi_\theta(a|s) \nabla \log \pi_\theta(a|s)$$ ⇒ proved""",
+    "the numbers of an example": r"""$$\nabla J(\theta) = 3.5 \nabla \log 0.2$$ ⇒ unread""",
+    "a constant that the words explain": r"""
+$$E_\mu[\log \frac{\mu(a_t|s_t)}{\pi(a_t|s_t)}] = c - E_\mu[\log \pi(a_t|s_t)]$$ ⇒ unread""",
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_each_step_has_its_status(assert_marks, name):
+    assert_marks(DOCUMENTS[name])
+
+
+def test_the_message_names_the_edit(steps_of):
+    (step,) = steps_of(rf"$$\det F + {VALUE} = \det F - V^\pi(s)$$")
+    assert step.message.endswith(r"it holds with the other sign for `V^{\pi}(s)` on the right")
