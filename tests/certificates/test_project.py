@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from symbpg import Claim, SymbpgError, render
+from symbpg import Claim, SymbpgError, check, render
 from symbpg.certificates.project.modules import fixed_files
 from symbpg.certificates.project.names import Names
+from symbpg.certificates.statements import printed
+from symbpg.certificates.theorems import theorem_of
 from symbpg.notation import *
 
 pytestmark = pytest.mark.usefixtures("without_lean")
@@ -84,6 +86,15 @@ def test_no_name_is_given_twice_or_is_unfit_for_a_file():
 
 def test_no_theorem_can_take_a_name_of_the_library():
     assert not [name for name, text in fixed_files().items() if "thm_" in text]
+
+
+def test_a_theorem_states_what_the_printer_gives_and_no_more():
+    """The printer's parts are what `test_statements.py` holds to the enumerator."""
+    weight = Function("b")(s[t]) * pi(a[t], s[t]) / mu(a[t], s[t]) * r[k]
+    verdict = check(E(weight * score(t), under=mu), 0, where=k < t)
+    claim = printed(verdict.question.statement)
+    parts = [*claim.binders, ":", claim.lhs, claim.sign, claim.rhs]
+    assert theorem_of(verdict).statement.split() == " ".join(parts).split()
 
 
 def test_a_second_run_removes_its_own_old_files_and_no_others(project):

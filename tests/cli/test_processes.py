@@ -5,8 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from symbpg.cli.jobs import Job
+from symbpg.cli.workers import _Worker, run_all
 
 SYMBPG = [sys.executable, "-m", "symbpg"]
 SLOW = "import sys, time\nprint('started', file=sys.stderr, flush=True)\ntime.sleep(60)"
@@ -61,13 +65,24 @@ def test_a_crash_is_an_internal_error(project):
 
 
 @posix
-def test_progress_shows_on_a_terminal_only(project):
-    project.script("a.py", 'import time\ntime.sleep(0.8)\nc = Claim("One", E(1), 1)')
+def test_progress_shows_on_a_terminal_only(project, monkeypatch):
+    monkeypatch.setattr("symbpg.cli.progress._QUIET_SECONDS", -1)
+    monkeypatch.setenv("TERM", "xterm")
+    project.script("a.py")
     assert project.run("check", "a.py").stderr == ""
     screen, terminal = os.openpty()
-    environment = {"PATH": os.environ["PATH"], "TERM": "xterm", "PYTHONUTF8": "1"}
-    finished = subprocess.run([*SYMBPG, "check", "a.py"], stdout=subprocess.PIPE, stderr=terminal, env=environment)
-    os.close(terminal)
-    with os.fdopen(screen, "rb", buffering=0) as shown:
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "w", encoding="utf-8") as stream:
+        monkeypatch.setattr("sys.stderr", stream)
+        (outcome,) = run_all(Job((Path("a.py"),)))
         assert b"0 of 1 files" in shown.read(4096)
-    assert finished.stdout.endswith(b"1 proved.\n")
+    assert outcome.rows[0].status == "proved"
+
+
+def test_the_file_that_the_output_waits_for_starts_first_and_then_the_largest(project, monkeypatch):
+    started, start = [], _Worker.__init__
+    monkeypatch.setattr(_Worker, "__init__", lambda *them: started.append(them[-1].stem) or start(*them))
+    monkeypatch.setattr("symbpg.cli.workers.available_cores", lambda: 3)
+    for name, size in {"a": 0, "b": 10, "c": 20}.items():
+        project.script(f"{name}.py", f'Claim("One", E(1), 1)  # {"." * size}')
+    assert [path for path, _, _ in project.rows(".")[1]] == ["a.py", "b.py", "c.py"]
+    assert started == ["a", "c", "b"]
