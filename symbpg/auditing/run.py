@@ -14,8 +14,8 @@ from symbpg.auditing.experiment import Evidence, Experiment
 from symbpg.auditing.findings import Findings
 from symbpg.auditing.judging.comparison import Comparison
 from symbpg.auditing.judging.integrals import may_be_quadrature
-from symbpg.auditing.judging.rounding import Rounding
-from symbpg.auditing.judging.verdicts import Reading, Verdict, decide
+from symbpg.auditing.judging.rounding import MeasuredPrecision
+from symbpg.auditing.judging.verdicts import AcceptedUpdate, Judgement, decide
 from symbpg.auditing.result import Audit
 from symbpg.auditing.settings import (
     GAUSSIAN_INPUTS,
@@ -172,13 +172,13 @@ def _audit(experiment: Experiment, has_default_target: bool) -> Audit:
         return Audit("undecided", *heading, str(limit))
     trials = evidence.trials
     quadrature_error = QUADRATURE_TOLERANCE * experiment.reads_density
-    rounding = Rounding(experiment.subjects, trials, subject.settings.dtype, quadrature_error)
+    rounding = MeasuredPrecision(experiment.subjects, trials, subject.settings.dtype, quadrature_error)
     read = partial(_readings, experiment, rounding=rounding, is_default=has_default_target)
     readings = read(evidence)
     verdict = decide(readings)
     if verdict.status == "biased" and may_be_quadrature(experiment, read):
         advice = ". group=1 gets the finest rules" if subject.settings.group > 1 else ""
-        verdict = Verdict("undecided", f"its mean update misses {readings[0].name}, but {QUADRATURE_DOUBT}{advice}")
+        verdict = Judgement("undecided", f"its mean update misses {readings[0].name}, but {QUADRATURE_DOUBT}{advice}")
     if evidence.fault is not None and verdict.status != "biased":
         raise evidence.fault
     return Audit(
@@ -198,16 +198,18 @@ def _audit(experiment: Experiment, has_default_target: bool) -> Audit:
     )
 
 
-def _readings(experiment: Experiment, evidence: Evidence, rounding: Rounding, is_default: bool) -> list[Reading]:
+def _readings(
+    experiment: Experiment, evidence: Evidence, rounding: MeasuredPrecision, is_default: bool
+) -> list[AcceptedUpdate]:
     target, settings = experiment.target, experiment.subject.settings
     if isinstance(target, Subject):
         name = "that of the target" if target.name == "the function" else f"that of {target.name}"
     else:
         name = str(target) if len(str(target)) <= LONGEST_FORMULA else "the target"
-    readings = [Reading(name, Comparison(evidence.trials, evidence.expected, rounding))]
+    readings = [AcceptedUpdate(name, Comparison(evidence.trials, evidence.expected, rounding))]
     if is_default and len(experiment.conditions) > 1 and not settings.value_targets:
         usual = [exact_update(usual_update(settings.truncation), each.model, each.settings) for each in evidence.trials]
-        readings.append(Reading(f"{name} without the outer γ^t", Comparison(evidence.trials, usual, rounding)))
+        readings.append(AcceptedUpdate(f"{name} without the outer γ^t", Comparison(evidence.trials, usual, rounding)))
     return readings
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from symbpg.auditing.formulas.constants import Path, get, put, rounded, short_numbers, tuned, with_thresholds
 from symbpg.auditing.formulas.meaning import kl_estimate, stages
 from symbpg.auditing.formulas.probes import Probe, error
-from symbpg.auditing.formulas.recipe import OPEN, ClipStage, Level, Ratio, Recipe, Response, Window
+from symbpg.auditing.formulas.recipe import OPEN, ClipStage, ImportanceRatio, Level, Recipe, Response, Window
 
 # No rung, and no point halfway, is round: at a threshold itself, code may go either way.
 REWARDS = tuple(math.pi * each for each in (0.03, 1, 10, 100, 2000))
@@ -94,7 +94,8 @@ def _with_ratio(recipe: Recipe, over: str, under: str, plain: Probe, tolerance: 
     )
     if error(recipe, moderate) <= tolerance:
         return recipe
-    guesses = [replace(recipe, ratios=(*recipe.ratios, Ratio(over, under, level))) for level in get_args(Level)]
+    ratios = [ImportanceRatio(over, under, level) for level in get_args(Level)]
+    guesses = [replace(recipe, ratios=(*recipe.ratios, ratio)) for ratio in ratios]
     for guess in sorted(guesses, key=lambda guess: round(error(guess, slight) / SLIGHT, 1)):
         for start in (guess, *_gated(guess, moderate, tolerance))[::-1]:
             found = _with_ratio_clip(start, both, tolerance)

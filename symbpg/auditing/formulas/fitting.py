@@ -16,7 +16,7 @@ import numpy as np
 
 from symbpg.auditing.formulas.clips import with_kl_clamps, with_ratios, with_reward_clip
 from symbpg.auditing.formulas.constants import Path, get, put, rounded, tuned
-from symbpg.auditing.formulas.on_arrays import Arrays
+from symbpg.auditing.formulas.on_arrays import ArrayAlgebra
 from symbpg.auditing.formulas.probes import HORIZONS, Probe, error
 from symbpg.auditing.formulas.recipe import Estimate, Penalty, Recipe, Returns, TermKind
 from symbpg.auditing.formulas.structure import NOTHING, column, guesses, unexplained, with_terms
@@ -169,10 +169,10 @@ class Fitter:
         return True
 
     @cached_property
-    def _evidence(self) -> list[tuple[Trial, Arrays]]:
-        return [(trial, Arrays(trial.batches, trial.draws.rows)) for trial in self.trials]
+    def _evidence(self) -> list[tuple[Trial, ArrayAlgebra]]:
+        return [(trial, ArrayAlgebra(trial.batches, trial.draws.rows)) for trial in self.trials]
 
-    def _holds_on(self, recipe: Recipe, trial: Trial, on: Arrays) -> bool:
+    def _holds_on(self, recipe: Recipe, trial: Trial, on: ArrayAlgebra) -> bool:
         predicted, shares = on.updates(recipe), trial.model.policy.shares
         rewards = np.abs(trial.batches.episodes.rewards[trial.draws.rows]).max(axis=(1, 2), initial=1)
         # A tie's rounding does not shrink with the chance of its action.

@@ -34,7 +34,7 @@ _OTHER_ROLLOUT, _OTHER_PROMPT = n.rollout_indices("j"), n.prompt_indices("l")
 
 def formula(recipe: Recipe, settings: Settings, may_run_past_horizon: bool) -> sympy.Expr:
     """If the prompts of a batch do not meet in it, it is the update of one group."""
-    on = Notation(settings, may_run_past_horizon)
+    on = NotationAlgebra(settings, may_run_past_horizon)
     advantage = advantage_of(recipe.advantage, on)
     if advantage.has(n.rollout, n.prompt) or recipe.ratios:
         advantage = on.named("Â", advantage)
@@ -50,7 +50,7 @@ def formula(recipe: Recipe, settings: Settings, may_run_past_horizon: bool) -> s
     return factor * update
 
 
-class Notation(Algebra):
+class NotationAlgebra(Algebra):
     def __init__(self, settings: Settings, may_run_past_horizon: bool) -> None:
         self._settings = settings
         self._names: dict[sympy.Expr, sympy.Expr] = {}

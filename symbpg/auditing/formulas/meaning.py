@@ -9,12 +9,12 @@ from symbpg.auditing.formulas.recipe import (
     Average,
     ClipStage,
     Estimate,
+    ExtraTerm,
+    ImportanceRatio,
+    Normaliser,
     Penalty,
-    Ratio,
     Recipe,
     Response,
-    Spread,
-    Term,
     Whitening,
     Window,
 )
@@ -146,7 +146,7 @@ def _steps(on: Algebra) -> Value:
     return on.named("n", on.over_batch(on.length))
 
 
-def _divisor(spread: Spread, value: Value, count_floor: float, on: Algebra) -> Value:
+def _divisor(spread: Normaliser, value: Value, count_floor: float, on: Algebra) -> Value:
     if spread.over == "nonzero":
         return on.greatest(on.over_batch(on.less(0, on.apply("abs", value))), 1) / on.batch_size
     if spread.over == "mean":
@@ -198,7 +198,7 @@ def _cost(penalty: Penalty, on: Algebra) -> Value:
     return on.number(penalty.weight) * on.masked(estimate)
 
 
-def term_weight(term: Term, on: Algebra) -> tuple[Value, Direction]:
+def term_weight(term: ExtraTerm, on: Algebra) -> tuple[Value, Direction]:
     share = -on.number(term.weight) * _share(term.average, on)
     if term.kind in ("entropy", "reverse_kl", "forward_kl"):
         return share, term.kind
@@ -236,14 +236,14 @@ def _share(average: Average, on: Algebra) -> Value:
             return on.length / on.horizon
 
 
-def _ratio(ratio: Ratio, advantage: Value, on: Algebra) -> Value:
+def _ratio(ratio: ImportanceRatio, advantage: Value, on: Algebra) -> Value:
     if ratio.positive == ratio.negative:
         return _response(ratio, ratio.positive, on)
     is_positive = on.less(0, advantage)
     return is_positive * _response(ratio, ratio.positive, on) + (1 - is_positive) * _response(ratio, ratio.negative, on)
 
 
-def _response(ratio: Ratio, response: Response, on: Algebra) -> Value:
+def _response(ratio: ImportanceRatio, response: Response, on: Algebra) -> Value:
     own = on.masked(on.log_ratio(ratio.over, ratio.under))
     if ratio.level == "clipped_mean":
         mean = on.over_time(_clipped(own, response.window, on)) / on.length

@@ -16,7 +16,7 @@ _FUNCTIONS = {"sqrt": np.sqrt, "exp": np.exp, "abs": np.abs, "sigmoid": expit}
 _COLUMNS = {"pi": "logprobs", "mu": "old_logprobs", "ref": "ref_logprobs", "sampler": "sampler_logprobs"}
 
 
-class Arrays(Algebra):
+class ArrayAlgebra(Algebra):
     def __init__(self, batches: Batches, rows: Integers) -> None:
         settings, model = batches.settings, batches.model
         self._batches, self._rows = batches, rows.reshape(-1, settings.prompts, settings.group)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from symbpg.auditing.formulas.on_arrays import Arrays
+from symbpg.auditing.formulas.on_arrays import ArrayAlgebra
 from symbpg.auditing.formulas.recipe import Recipe
 from symbpg.auditing.settings import Settings
 from symbpg.auditing.subject import Subject
@@ -36,8 +36,8 @@ class Probe:
         return cls(subject, _made_up(settings, horizon))
 
     @cached_property
-    def on(self) -> Arrays:
-        return Arrays(self.batches, self._rows)
+    def on(self) -> ArrayAlgebra:
+        return ArrayAlgebra(self.batches, self._rows)
 
     @cached_property
     def observed(self) -> Floats:

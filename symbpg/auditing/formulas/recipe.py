@@ -1,6 +1,6 @@
 """An update, as a choice of the usual parts. GRPO's is
 
-    Recipe(Advantage("total", baseline="mean", spread=Spread("group", outside=1e-6)), average=Average("sequence"))
+    Recipe(Advantage("total", baseline="mean", spread=Normaliser("group", outside=1e-6)), average=Average("sequence"))
 
 `meaning.py` says what each choice computes.
 """
@@ -31,7 +31,7 @@ OPEN = Window()
 
 
 @dataclass(frozen=True)
-class Spread:
+class Normaliser:
     """The divisor √max(variance + inside, floor) + outside, or the group's mean or share of rewards in place of √."""
 
     over: Population | Literal["mean", "nonzero"]
@@ -44,7 +44,7 @@ class Spread:
 @dataclass(frozen=True)
 class Whitening:
     over: Population
-    spread: Spread | None
+    spread: Normaliser | None
     count_floor: float = 0
     """What is added to the number of steps in each mean."""
     zeroes_padding: bool = False
@@ -74,7 +74,7 @@ class Advantage:
     """How far a return looks ahead, if not to the end."""
     baseline: Baseline = "none"
     baseline_floor: float = 0
-    spread: Spread | None = None
+    spread: Normaliser | None = None
     penalty: Penalty | None = None
     whitening: Whitening | None = None
     clip: Window = OPEN
@@ -94,7 +94,7 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Ratio:
+class ImportanceRatio:
     over: str
     under: str
     level: Level
@@ -109,7 +109,7 @@ class Average:
 
 
 @dataclass(frozen=True)
-class Term:
+class ExtraTerm:
     """A further term of the loss, such as a KL estimate. The update descends it."""
 
     kind: TermKind
@@ -124,9 +124,9 @@ class Term:
 class Recipe:
     advantage: Advantage = Advantage()
     has_outer_discount: bool = False
-    ratios: tuple[Ratio, ...] = ()
+    ratios: tuple[ImportanceRatio, ...] = ()
     is_pooled: bool = False
     """Whether each step gets its episode's mean weight, as when a loss goes through a mean log-probability."""
     average: Average = Average()
     scale: float = 1
-    terms: tuple[Term, ...] = ()
+    terms: tuple[ExtraTerm, ...] = ()

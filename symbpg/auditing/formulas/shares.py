@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from symbpg.auditing.formulas import words
-from symbpg.auditing.formulas.on_arrays import Arrays
-from symbpg.auditing.formulas.recipe import Advantage, Ratio, Recipe, Response
+from symbpg.auditing.formulas.on_arrays import ArrayAlgebra
+from symbpg.auditing.formulas.recipe import Advantage, ImportanceRatio, Recipe, Response
 from symbpg.auditing.judging.bias import angle_between
 from symbpg.auditing.settings import Settings
 from symbpg.auditing.trials import Trial
@@ -49,7 +49,7 @@ def split_bias(recipe: Recipe, trials: Sequence[Trial], expected: Sequence[Float
 
 
 def _parts(stages: Sequence[tuple[str, Recipe]], trial: Trial, target: Floats) -> Iterator[BiasPart]:
-    on = Arrays(trial.batches, trial.draws.rows)
+    on = ArrayAlgebra(trial.batches, trial.draws.rows)
     means = [target, *(np.tensordot(trial.draws.probabilities, on.updates(recipe), axes=1) for _, recipe in stages)]
     shares, whole = trial.model.policy.shares, float(np.linalg.norm(target)) or 1.0
     for (name, _), (before, after) in zip(stages, pairwise(means), strict=True):
@@ -59,7 +59,7 @@ def _parts(stages: Sequence[tuple[str, Recipe]], trial: Trial, target: Floats) -
 
 
 def _stages(final: Recipe, settings: Settings) -> Iterator[tuple[str, Recipe]]:
-    ratios = (Ratio("pi", settings.drawn_by, "product"),) if settings.drawn_by != "pi" else ()
+    ratios = (ImportanceRatio("pi", settings.drawn_by, "product"),) if settings.drawn_by != "pi" else ()
     recipe = Recipe(Advantage("gae" if settings.truncation else "to_go"), has_outer_discount=True, ratios=ratios)
     yield (
         "actions that the sampler never draws, or the target" if settings.sampler else "the target's own terms",

@@ -12,10 +12,10 @@ from symbpg.auditing.formulas.recipe import (
     Advantage,
     Average,
     Baseline,
+    ExtraTerm,
+    Normaliser,
     Recipe,
     Returns,
-    Spread,
-    Term,
     TermKind,
     Whitening,
 )
@@ -56,12 +56,12 @@ def _is_usual(parts: Advantage) -> bool:
 
 def _whitenings(settings: Settings) -> Iterator[Whitening | None]:
     yield None
-    yield from (Whitening("steps", spread) for spread in (None, Spread("steps", 1), Spread("steps", 0)))
+    yield from (Whitening("steps", spread) for spread in (None, Normaliser("steps", 1), Normaliser("steps", 0)))
     if not settings.is_packed:
-        spreads = (None, Spread("cells", 1), Spread("cells", 0))
+        spreads = (None, Normaliser("cells", 1), Normaliser("cells", 0))
         yield from (Whitening("cells", spread, zeroes_padding=each) for each in (False, True) for spread in spreads)
     if settings.rows > 1:
-        yield from (Whitening("batch", Spread("batch", ddof)) for ddof in (1, 0))
+        yield from (Whitening("batch", Normaliser("batch", ddof)) for ddof in (1, 0))
 
 
 def _advantages(settings: Settings, wanted: Collection[str]) -> Iterator[Advantage]:
@@ -90,12 +90,12 @@ def _if(condition: bool, *choices: Any) -> list[Any]:
     return list(choices) if condition else []
 
 
-def _spreads(settings: Settings) -> Iterator[Spread | None]:
+def _spreads(settings: Settings) -> Iterator[Normaliser | None]:
     yield None
     if settings.group > 1:
-        yield from (Spread("group", 1), Spread("group", 0), Spread("mean"), Spread("nonzero"))
+        yield from (Normaliser("group", 1), Normaliser("group", 0), Normaliser("mean"), Normaliser("nonzero"))
     if settings.prompts > 1:
-        yield from (Spread("batch", 1), Spread("batch", 0))
+        yield from (Normaliser("batch", 1), Normaliser("batch", 0))
 
 
 def unexplained(recipe: Recipe, probes: Sequence[Probe]) -> Floats:
@@ -112,7 +112,7 @@ def with_terms(recipe: Recipe, kinds: Sequence[TermKind], probes: Sequence[Probe
     if np.linalg.norm(rest) <= tolerance:
         return recipe
     for average in dict.fromkeys([recipe.average, *averages(probes[0].batches.settings)]):
-        terms = [Term(kind, 1, average) for kind in kinds]
+        terms = [ExtraTerm(kind, 1, average) for kind in kinds]
         columns = np.stack([column(replace(NOTHING, terms=(term,)), probes) for term in terms], axis=1)
         weights = np.linalg.lstsq(columns, rest)[0]
         # A small constant beside a count, which is found later, leaves this much.

@@ -4,7 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symbpg.auditing.formulas.recipe import OPEN, Advantage, Ratio, Recipe, Response, Spread, Term, Window
+from symbpg.auditing.formulas.recipe import (
+    OPEN,
+    Advantage,
+    ExtraTerm,
+    ImportanceRatio,
+    Normaliser,
+    Recipe,
+    Response,
+    Window,
+)
 
 RETURNS = {
     "to_go": "reward-to-go",
@@ -103,11 +112,11 @@ def _advantage(parts: Advantage) -> Iterator[str]:
         yield f"the {parts.clip_stage.replace('whitened', 'result')} clipped to {_window(parts.clip)}"
 
 
-def _spread(spread: Spread) -> str:
+def _spread(spread: Normaliser) -> str:
     return SPREADS[spread.over] + (f" plus {spread.outside:g}".replace("e-0", "e-") if spread.outside else "")
 
 
-def _term(term: Term) -> str:
+def _term(term: ExtraTerm) -> str:
     return f"{term.weight:g} times {TERMS[term.kind]}"
 
 
@@ -115,7 +124,7 @@ def _window(window: Window) -> str:
     return f"[{window.low:g}, {window.high:g}]".replace("inf", "∞")
 
 
-def describe_ratio(ratio: Ratio) -> str:
+def describe_ratio(ratio: ImportanceRatio) -> str:
     """For instance "each step's own importance ratio, dropped above 1.2 if Â > 0 and below 0.8 if Â < 0"."""
     level = LEVELS[ratio.level] + " to the sampler" * (ratio.under == "sampler")
     if ratio.positive == ratio.negative:
@@ -125,7 +134,7 @@ def describe_ratio(ratio: Ratio) -> str:
     return text + " (the reverse of PPO's clip: is max taken for min?)" * _is_reversed(ratio)
 
 
-def _is_reversed(ratio: Ratio) -> bool:
+def _is_reversed(ratio: ImportanceRatio) -> bool:
     """PPO stops a good action from growing likelier, and a bad one from growing rarer."""
     good, bad = ratio.positive.window, ratio.negative.window
     return good.low > bad.low and bad.high < good.high

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from symbpg.auditing.judging.factors import ONE, as_factor, constants_near, factor_formulas
-from symbpg.auditing.judging.rounding import DOUBTS, Agreement, Rounding
+from symbpg.auditing.judging.rounding import DOUBTS, Agreement, MeasuredPrecision
 from symbpg.auditing.trials import Trial
 from symbpg.auditing.worlds.arrays import Floats
 from symbpg.notation import T, gamma
@@ -21,7 +21,7 @@ RESOLUTION = 1000
 class Comparison:
     trials: Sequence[Trial]
     expected: Sequence[Floats]
-    rounding: Rounding
+    rounding: MeasuredPrecision
 
     def deviation(self, factor: sympy.Expr = ONE) -> float:
         """The largest gap between an entry of the mean update and of `factor` times the expected one."""

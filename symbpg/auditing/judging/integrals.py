@@ -15,7 +15,7 @@ import sympy
 from symbpg.auditing.experiment import Evidence, Experiment
 from symbpg.auditing.judging.comparison import Comparison
 from symbpg.auditing.judging.rounding import Agreement
-from symbpg.auditing.judging.verdicts import Reading
+from symbpg.auditing.judging.verdicts import AcceptedUpdate
 from symbpg.auditing.settings import GAUSSIAN_INPUTS, AuditError, Settings
 from symbpg.auditing.worlds.arrays import Floats
 from symbpg.auditing.worlds.models import TinyModel
@@ -30,7 +30,7 @@ SMALL_GROUP = 2
 WITNESSES = 3
 MOST_CHANGE = 0.4
 
-Read = Callable[[Evidence], Sequence[Reading]]
+Read = Callable[[Evidence], Sequence[AcceptedUpdate]]
 
 
 def may_be_quadrature(experiment: Experiment, read: Read) -> bool:

@@ -13,7 +13,7 @@ from symbpg import estimators
 from symbpg.auditing.expected import exact_update
 from symbpg.auditing.judging.comparison import Comparison
 from symbpg.auditing.judging.factors import ONE, describe_factor
-from symbpg.auditing.judging.rounding import Agreement, Rounding
+from symbpg.auditing.judging.rounding import Agreement, MeasuredPrecision
 from symbpg.auditing.settings import Settings
 from symbpg.auditing.targets import critic, cut_off_value, true_gradient, usual_update, whole_return
 from symbpg.auditing.trials import Trial
@@ -41,7 +41,7 @@ class Namer:
         return self.comparison.trials
 
     @property
-    def rounding(self) -> Rounding:
+    def rounding(self) -> MeasuredPrecision:
         return self.comparison.rounding
 
     @property

@@ -35,7 +35,7 @@ class Agreement(Enum):
 
 
 @dataclass
-class Rounding:
+class MeasuredPrecision:
     """The precision in which the function really computes. It is measured only if a verdict turns on it."""
 
     subjects: Sequence[Subject]

@@ -15,7 +15,7 @@ from symbpg.auditing.judging.rounding import Agreement
 Status = Literal["unbiased", "scaled", "biased", "undecided"]
 
 
-class Reading(NamedTuple):
+class AcceptedUpdate(NamedTuple):
     """One mean update that counts as right."""
 
     name: str
@@ -23,14 +23,14 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     status: Status
     reason: str
     factor: sympy.Expr | None = None
     counterexample: Bias | None = None
 
 
-def decide(readings: Sequence[Reading]) -> Verdict:
+def decide(readings: Sequence[AcceptedUpdate]) -> Judgement:
     """The best verdict that any reading gives. A bias is shown where the code is wrong under the most readings."""
     for attempt in (_as_it_stands, _scaled):
         verdicts = list(filter(None, map(attempt, readings)))
@@ -39,31 +39,31 @@ def decide(readings: Sequence[Reading]) -> Verdict:
     return _biased(readings)
 
 
-def _as_it_stands(reading: Reading) -> Verdict | None:
+def _as_it_stands(reading: AcceptedUpdate) -> Judgement | None:
     goal, comparison = reading
     agreement = comparison.agreement()
     if agreement is Agreement.EQUAL:
         count = len({trial.model.name for trial in comparison.trials})
-        return Verdict(
+        return Judgement(
             "unbiased", f"its mean update is {goal} on {f'all {count} models' if count > 1 else 'one model'}"
         )
     return _doubt(comparison, goal) if agreement is Agreement.UNSURE else None
 
 
-def _scaled(reading: Reading) -> Verdict | None:
+def _scaled(reading: AcceptedUpdate) -> Judgement | None:
     goal, comparison = reading
     agreement, factor = comparison.scaling()
     if factor is not None:
         settings = comparison.trials[0].settings
         shown = describe_factor(factor, settings.gamma, settings.group)
-        return Verdict("scaled", f"its mean update is {goal} times {shown}", factor)
+        return Judgement("scaled", f"its mean update is {goal} times {shown}", factor)
     return _doubt(comparison, f"a multiple of {goal}") if agreement is Agreement.UNSURE else None
 
 
-def _doubt(comparison: Comparison, goal: str) -> Verdict:
+def _doubt(comparison: Comparison, goal: str) -> Judgement:
     if comparison.is_drowned():
         reason = "its single updates are so large that their mean is lost in rounding. Look for a huge baseline"
-        return Verdict("undecided", reason)
+        return Judgement("undecided", reason)
     if comparison.rounding.is_coarser_than_float32:
         mend = "It keeps only a few digits, as `round` or a half-precision type does: take that out to tell"
     elif comparison.rounding.precision == "float64":
@@ -71,10 +71,10 @@ def _doubt(comparison: Comparison, goal: str) -> Verdict:
     else:
         mend = "Compute in float64 throughout to tell"
     reason = f"its mean update misses {goal} by more than the tolerance, but by so little that it may be rounding"
-    return Verdict("undecided", f"{reason}. {mend}")
+    return Judgement("undecided", f"{reason}. {mend}")
 
 
-def _biased(readings: Sequence[Reading]) -> Verdict:
+def _biased(readings: Sequence[AcceptedUpdate]) -> Judgement:
     """A wrong direction says more than a wrong size, which on one model could be a matter of learning rate."""
     goal, comparison = readings[0]
     singles = [[each.on(position) for _, each in readings] for position in range(len(comparison.trials))]
@@ -86,7 +86,7 @@ def _biased(readings: Sequence[Reading]) -> Verdict:
     is_mostly_wrong = 2 * len(differing) > len(singles)
     if position is None and is_mostly_wrong and all(singles[n][0].parallel() is Agreement.EQUAL for n in differing):
         reason = f"its mean update is {goal} times a factor that changes from model to model"
-    return Verdict("biased", reason, counterexample=_bias(singles[differing[0] if position is None else position][0]))
+    return Judgement("biased", reason, counterexample=_bias(singles[differing[0] if position is None else position][0]))
 
 
 def _bias(single: Comparison) -> Bias:

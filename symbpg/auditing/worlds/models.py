@@ -11,7 +11,7 @@ import sympy
 from symbpg.auditing.settings import AuditError, Padding, PolicyKind, Settings
 from symbpg.auditing.worlds.arrays import Booleans, Floats, arbitrary, log_softmax
 from symbpg.auditing.worlds.policies import Parameters, PolicyTables, categorical, gaussian, two_heads
-from symbpg.auditing.worlds.quadrature import Rule
+from symbpg.auditing.worlds.quadrature import QuadratureRule
 from symbpg.auditing.worlds.sketches import Outcome, Sketch
 from symbpg.models import MDP
 from symbpg.notation import gamma
@@ -122,7 +122,7 @@ def complete(sketch: Sketch, kind: PolicyKind, truncation: bool, padding: Paddin
 
 
 def tabulate(
-    kind: PolicyKind, parameters: Parameters, rule: Rule | None, legal: Booleans, still: Sequence[int] = ()
+    kind: PolicyKind, parameters: Parameters, rule: QuadratureRule | None, legal: Booleans, still: Sequence[int] = ()
 ) -> PolicyTables:
     if rule is not None:
         return gaussian(parameters, rule, kind == "squashed_gaussian", still)

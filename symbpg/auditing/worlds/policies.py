@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 
 from symbpg.auditing.worlds.arrays import Array, Booleans, Floats, log_softmax
-from symbpg.auditing.worlds.quadrature import Rule
+from symbpg.auditing.worlds.quadrature import QuadratureRule
 
 Parameters = Mapping[str, Floats]
 """For "pi", "mu" and "ref": the policy's parameters, by state."""
@@ -93,7 +93,7 @@ def two_heads(logits: Parameters) -> PolicyTables:
     return PolicyTables(logits["pi"], labels, logs, 0 * ones, inputs, jacobians, ones, ones)
 
 
-def gaussian(parameters: Parameters, rule: Rule, is_squashed: bool, still: Sequence[int]) -> PolicyTables:
+def gaussian(parameters: Parameters, rule: QuadratureRule, is_squashed: bool, still: Sequence[int]) -> PolicyTables:
     """A state's parameters are the two means, then the two standard deviations. `still` states have no noise."""
     states, count = len(parameters["pi"]), len(rule.weights)
     mean, std = np.split(_at_every_action(parameters["pi"], count), 2, axis=2)

@@ -11,17 +11,18 @@ from symbpg.auditing.worlds.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class QuadratureRule:
     noise: Floats
     """By node and dimension."""
     weights: Floats
 
 
-def _gauss_hermite(count: int, angle: float = 0) -> Rule:
+def _gauss_hermite(count: int, angle: float = 0) -> QuadratureRule:
     """Of degree 2 count - 1, however it is turned."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(count)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    return Rule(np.array(list(product(nodes, nodes))) @ turn, np.outer(weights, weights).ravel() / weights.sum() ** 2)
+    noise = np.array(list(product(nodes, nodes))) @ turn
+    return QuadratureRule(noise, np.outer(weights, weights).ravel() / weights.sum() ** 2)
 
 
 def _polygon(corners: int, radius: float) -> Floats:
@@ -35,9 +36,9 @@ GRID = _gauss_hermite(6)
 # Finest first. They differ in size and angle, so that they err differently even where the code has a kink.
 TURNED = tuple(map(_gauss_hermite, (14, 13, 12, 6, 5, 4), (0.55, 0.3, 1.15, 0.55, 1.15, 0.3)))
 # Of degree 5: Radon (1948), "Zur mechanischen Kubatur".
-HEXAGON = Rule(np.vstack([_polygon(6, 2), [0, 0]]), np.array([1, 1, 1, 1, 1, 1, 6]) / 12)
+HEXAGON = QuadratureRule(np.vstack([_polygon(6, 2), [0, 0]]), np.array([1, 1, 1, 1, 1, 1, 6]) / 12)
 # Of degree 2.
-TRIANGLE = Rule(_polygon(3, np.sqrt(2)), np.ones(3) / 3)
+TRIANGLE = QuadratureRule(_polygon(3, np.sqrt(2)), np.ones(3) / 3)
 # Of degree 2 in each dimension alone.
-PAIR = Rule(np.array([[2, -2], [-0.5, 0.5]]), np.array([0.2, 0.8]))
-FAR_PAIR = Rule(np.array([[-6, 6], [1 / 6, -1 / 6]]), np.array([1, 36]) / 37)
+PAIR = QuadratureRule(np.array([[2, -2], [-0.5, 0.5]]), np.array([0.2, 0.8]))
+FAR_PAIR = QuadratureRule(np.array([[-6, 6], [1 / 6, -1 / 6]]), np.array([1, 36]) / 37)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from symbpg.auditing.worlds.arrays import arbitrary
-from symbpg.auditing.worlds.quadrature import Rule
+from symbpg.auditing.worlds.quadrature import QuadratureRule
 
 Outcome = tuple[float, int, float]
 """A probability, the next state and the reward."""
@@ -36,7 +36,7 @@ class Sketch:
     others: Mapping[str, Rows] = field(default_factory=dict)
     """The parameters of mu and ref, if they matter."""
     critic_scale: float = 1
-    rule: Rule | None = None
+    rule: QuadratureRule | None = None
     looseness: float = 1
     """The factor by which a coarse rule widens the tolerance."""
     is_extreme: bool = False

@@ -8,7 +8,7 @@ import numpy as np
 
 from symbpg.auditing.settings import PolicyKind
 from symbpg.auditing.worlds.arrays import Floats, arbitrary
-from symbpg.auditing.worlds.quadrature import FAR_PAIR, FINEST, GRID, HEXAGON, PAIR, TRIANGLE, TURNED, Rule
+from symbpg.auditing.worlds.quadrature import FAR_PAIR, FINEST, GRID, HEXAGON, PAIR, TRIANGLE, TURNED, QuadratureRule
 from symbpg.auditing.worlds.sketches import END, LONG, Outcome, Rows, Sketch, arms, sure, waiting
 
 # The error of 36 points on a squashed policy's entropy, beside the tolerance for 196.
@@ -65,7 +65,7 @@ def _times(tool_steps: bool) -> range:
     return range(3 if tool_steps else 2)
 
 
-def _one_choice(kind: PolicyKind, rule: Rule, time: int) -> Sketch:
+def _one_choice(kind: PolicyKind, rule: QuadratureRule, time: int) -> Sketch:
     first, _, idle = _PARAMETERS[kind]
     waits = range(time)
     before = waiting(waits, len(rule.weights), time) if time else []
@@ -73,7 +73,7 @@ def _one_choice(kind: PolicyKind, rule: Rule, time: int) -> Sketch:
     return Sketch(f"a choice at t = {time}", time + 1, outcomes, [*[idle] * time, first], {}, waits=waits, rule=rule)
 
 
-def _by_model(kind: PolicyKind, tool_steps: bool, rules: Sequence[Rule | None]) -> list[Sequence[Sketch]]:
+def _by_model(kind: PolicyKind, tool_steps: bool, rules: Sequence[QuadratureRule | None]) -> list[Sequence[Sketch]]:
     made = [_with_two_dimensions(kind, rule) for rule in rules]
     return [[each[name] for each in made] for name in made[0] if tool_steps or name != "a tool call"]
 
@@ -87,7 +87,7 @@ def _for_densities(kind: PolicyKind) -> list[Sequence[Sketch]]:
     ]
 
 
-def _with_two_dimensions(kind: PolicyKind, rule: Rule | None) -> dict[str, Sketch]:
+def _with_two_dimensions(kind: PolicyKind, rule: QuadratureRule | None) -> dict[str, Sketch]:
     """Models whose rewards are quadratic in the action's two parts, and which go on if the first part is high."""
     points = _HEADS if rule is None else rule.noise
     first, second, idle = _PARAMETERS[kind]

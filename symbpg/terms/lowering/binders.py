@@ -7,28 +7,28 @@ from symbpg.notation import operators, variables
 from symbpg.notation.printing import source
 from symbpg.terms import build
 from symbpg.terms import nodes as n
-from symbpg.terms.lowering.environment import STANDING, Environment, free_symbol
 from symbpg.terms.lowering.ranges import IndexUse
+from symbpg.terms.lowering.surroundings import STANDING, Surroundings, free_symbol
 
 
-def binder(env: Environment, e: Any) -> n.Term:
-    variable = _bound_kind(e)(name := env.unused(e.variable.name))
-    scope = {"bound": {**env.bound, e.variable: variable}, "bound_names": (*env.bound_names, name)}
+def binder(here: Surroundings, e: Any) -> n.Term:
+    variable = _bound_kind(e)(name := here.unused(e.variable.name))
+    scope = {"bound": {**here.bound, e.variable: variable}, "bound_names": (*here.bound_names, name)}
     is_extreme = isinstance(e, operators.Maximum | operators.Minimum)
     sign = build.negative if isinstance(e, operators.Minimum) else lambda term: term
     if isinstance(variable, n.StateVariable | n.ActionVariable):
-        with env.inside(**scope):
-            return sign((n.GreatestOver if is_extreme else n.SumOver)(variable, sign(env.real(e.body, e))))
-    low, high = env.index(e.limits[0], e), env.upper_limit(e.limits[1], e)
+        with here.inside(**scope):
+            return sign((n.GreatestOver if is_extreme else n.SumOver)(variable, sign(here.real(e.body, e))))
+    low, high = here.index(e.limits[0], e), here.upper_limit(e.limits[1], e)
     if is_extreme and isinstance(high, n.Infinity):
         raise NotationError(f"{source(e)} runs over an endless range, which need not have an extreme")
     if is_extreme:
         rule = f"a {e.spelling} needs at least one term"
-        env.uses.append(IndexUse(e, (n.Indicator(low, "<=", high),), rule, env.enclosing, True, "may be empty"))
+        here.uses.append(IndexUse(e, (n.Indicator(low, "<=", high),), rule, here.enclosing, True, "may be empty"))
     ends = () if isinstance(high, n.Infinity) else (n.Indicator(variable, "<=", high),)
     kind = n.Greatest if is_extreme else n.Sum if isinstance(e, operators.Sum) else n.Product
-    with env.inside(**scope, enclosing=(*env.enclosing, n.Indicator(low, "<=", variable), *ends)):
-        return sign(kind(n.Index(name), low, high, sign(env.real(e.body, e))))
+    with here.inside(**scope, enclosing=(*here.enclosing, n.Indicator(low, "<=", variable), *ends)):
+        return sign(kind(n.Index(name), low, high, sign(here.real(e.body, e))))
 
 
 def _bound_kind(e: Any) -> type[n.Variable]:

@@ -15,8 +15,8 @@ from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
 from symbpg.terms.build import number
 from symbpg.terms.lowering import groups, hypotheses
-from symbpg.terms.lowering.environment import free_symbol
 from symbpg.terms.lowering.ranges import narrow
+from symbpg.terms.lowering.surroundings import free_symbol
 from symbpg.terms.lowering.translator import Translator
 from symbpg.terms.lowering.where import Assumption, assumed_signs, check_constants, read_where
 from symbpg.terms.orders import gradient_order

@@ -8,9 +8,9 @@ from symbpg.errors import NotationError
 from symbpg.notation import Eq, Policy, stop_gradient, variables
 from symbpg.notation.printing import source
 from symbpg.terms import nodes as n
-from symbpg.terms.lowering.environment import free_symbol
 from symbpg.terms.lowering.quantities import policy
 from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, IndexUse, before_horizon, narrow
+from symbpg.terms.lowering.surroundings import free_symbol
 from symbpg.terms.lowering.translator import Translator
 from symbpg.terms.lowering.where import Assumption
 from symbpg.terms.properties import depends_on_theta

@@ -11,23 +11,23 @@ from symbpg.notation.relations import RELATIONS
 from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.lowering import groups
-from symbpg.terms.lowering.environment import Environment
 from symbpg.terms.lowering.quantities import policy as policy_of
 from symbpg.terms.lowering.ranges import up_to_horizon
+from symbpg.terms.lowering.surroundings import Surroundings
 
 
-def moment(env: Environment, e: Any) -> n.Term:
-    if e.under is None and env.acting != tables.pi:
-        raise NotationError(f"{source(e)} stands inside an expectation under {env.acting.name}: name its own under=")
+def moment(here: Surroundings, e: Any) -> n.Term:
+    if e.under is None and here.acting != tables.pi:
+        raise NotationError(f"{source(e)} stands inside an expectation under {here.acting.name}: name its own under=")
     under = e.under or tables.pi
-    policy = policy_of(env, under)
-    over = tuple(_redrawn(env, item, e) for item in e.over)
-    with env.inside(acting=under):
-        conditions = [(item, _condition(env, item, e)) for item in _conjuncts(e.given)]
+    policy = policy_of(here, under)
+    over = tuple(_redrawn(here, item, e) for item in e.over)
+    with here.inside(acting=under):
+        conditions = [(item, _condition(here, item, e)) for item in _conjuncts(e.given)]
         if isinstance(e, operators.Pr):
-            operands = [build.mul(*(env.event(event, e) for event in _conjuncts(e.operands)))]
+            operands = [build.mul(*(here.event(event, e) for event in _conjuncts(e.operands)))]
         else:
-            operands = [env.real(operand, e) for operand in e.operands]
+            operands = [here.real(operand, e) for operand in e.operands]
     given = tuple(term for item, term in conditions if not isinstance(item, RELATIONS))
     events = tuple(term for item, term in conditions if isinstance(term, n.Indicator) and isinstance(item, RELATIONS))
     groups.check_together([*operands, *given, *events], redraws=bool(over))
@@ -43,8 +43,8 @@ def moment(env: Environment, e: Any) -> n.Term:
     return mean(operands[0])
 
 
-def _condition(env: Environment, item: Any, whole: Any) -> n.Term:
-    term = env.event(item, whole) if isinstance(item, RELATIONS) else env.term(item)
+def _condition(here: Surroundings, item: Any, whole: Any) -> n.Term:
+    term = here.event(item, whole) if isinstance(item, RELATIONS) else here.term(item)
     if not term.is_random:
         raise NotationError(
             f"given={source(item)} is not random: give a variable such as s[t], a history, or an event such as "
@@ -53,13 +53,13 @@ def _condition(env: Environment, item: Any, whole: Any) -> n.Term:
     return term
 
 
-def _redrawn(env: Environment, item: Any, whole: Any) -> n.State | n.Action | n.Steps:
+def _redrawn(here: Surroundings, item: Any, whole: Any) -> n.State | n.Action | n.Steps:
     if isinstance(item, episode.steps):
         extent = up_to_horizon("the ends of steps")
         low, high = item.args
-        is_endless = env.infinite and env.is_endless(high)
-        return n.Steps(env.time(low, extent, item), n.Infinity() if is_endless else env.time(high, extent, item))
-    if not isinstance(term := env.term(item), n.State | n.Action):
+        is_endless = here.infinite and here.is_endless(high)
+        return n.Steps(here.time(low, extent, item), n.Infinity() if is_endless else here.time(high, extent, item))
+    if not isinstance(term := here.term(item), n.State | n.Action):
         raise NotationError(f"over={source(item)} cannot be drawn again: over= takes a[t], s[t] and steps(lo, hi)")
     return term
 

@@ -15,10 +15,10 @@ from symbpg.terms import build
 from symbpg.terms import nodes as n
 from symbpg.terms.lowering import groups, mistakes
 from symbpg.terms.lowering.binders import binder
-from symbpg.terms.lowering.environment import Environment, free_symbol
 from symbpg.terms.lowering.means import moment
 from symbpg.terms.lowering.quantities import QUANTITIES, quantity
 from symbpg.terms.lowering.ranges import PROMPTS, ROLLOUTS, Extent, IndexUse, before_horizon, up_to_horizon
+from symbpg.terms.lowering.surroundings import Surroundings, free_symbol
 from symbpg.terms.lowering.vectors import (
     application,
     as_derivative,
@@ -43,13 +43,13 @@ _STATE = n.Sort.STATE
 
 
 @lru_cache(maxsize=256)
-def _side(e: Any, *environment: Any) -> tuple[n.Term, tuple[IndexUse, ...]]:
-    infinite, free_names, same_policy, tabular, has_rollouts = environment
+def _side(e: Any, *surroundings: Any) -> tuple[n.Term, tuple[IndexUse, ...]]:
+    infinite, free_names, same_policy, tabular, has_rollouts = surroundings
     translator = Translator(infinite, free_names, dict(same_policy), tabular, has_rollouts)
     return translator.real(e), tuple(translator.uses)
 
 
-class Translator(Environment):
+class Translator(Surroundings):
     def side(self, e: Any) -> n.Term:
         """A whole side of a claim. It is remembered, since each step of a proof is lowered beside the same lines."""
         same_policy = frozenset(self.same_policy.items())

@@ -45,7 +45,7 @@ def free_symbol(symbol: sympy.Symbol) -> n.Term:
 
 
 @dataclass
-class Environment(ABC):
+class Surroundings(ABC):
     infinite: bool
     free_names: frozenset[str]
     same_policy: Mapping[str, str]
