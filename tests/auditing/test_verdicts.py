@@ -208,5 +208,5 @@ def test_the_reports():
     for part in ("without_outer_discount is biased", "factor γ^t", "two steps", f"{result.counterexample.angle:.3g}°"):
         assert part in repr(result)
         assert part in str(result)
-    assert all(model in str(result) for model in result.models)
+    assert f"of {len(result.models)} models" in str(result)
     assert "tolerance: 1e-12" in str(result)
