@@ -86,7 +86,7 @@ class _Learner:
     def _as_start_value(self, statement: Statement, position: int) -> Definition | None:
         """`∇J = ∇V(s_0)` is how many proofs of the policy gradient theorem turn to that objective."""
         trees = statement.trees[:2] if statement.signs and not statement.runs_on else []
-        if len(trees) != 2 or not all([f.text for f in tree.factors].count(r"\nabla") == 1 for tree in trees):
+        if len(trees) != 2 or not all([f.text for f in tree.factors[:-1]].count(r"\nabla") == 1 for tree in trees):
             return None
         symbol, body = (product([f for f in tree.factors if f.text != r"\nabla"]) for tree in trees)
         head, uses = self.vocabulary.lone_use(symbol), self.vocabulary.uses(body)

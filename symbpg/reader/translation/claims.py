@@ -146,8 +146,8 @@ class _Reader:
         context = self._context
         scope = Scope(context, episodes=self._free_episodes())
         sides = self._lowered(scope)
-        if context.vectors:
-            # A symbol may be shown to be a vector only after its first use.
+        if context.vectors or context.spellings.get(places.BATCH_SIZE, "N") != "N":
+            # A symbol may be shown to be a vector, or the size of a batch, only after its first use.
             sides = self._lowered(scope)
         if context.vectors & {"g", r"\hat{g}"} and any(side.mentions("E", "Var") for side in self._sides):
             raise UnreadableError("an estimate of the gradient is not defined, and a random vector is not read")

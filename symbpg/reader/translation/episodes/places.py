@@ -18,6 +18,7 @@ from symbpg.reader.translation.context import Context, Scope, plain
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Span, slot
 
 RELATIONS = {"=": Eq, r"\ne": Ne, "<": sympy.Lt, ">": sympy.Gt, r"\le": sympy.Le, r"\ge": sympy.Ge}
+BATCH_SIZE = "the number of sampled episodes"
 CUT = IndexSymbol("T'")
 
 
@@ -211,5 +212,5 @@ def check_times(context: Context) -> None:
 
 
 def batch_size(spelling: str, scope: Scope) -> Any:
-    scope.context.identify(spelling, "the number of sampled episodes")
+    scope.context.identify(spelling, BATCH_SIZE)
     return N

@@ -66,19 +66,21 @@ def state_distribution(use: Use, scope: Scope, kind: Kind | None = None) -> Any:
         return visitation(state)
     if isinstance(state, StateAt):
         raise UnreadableError(f"`{use.typed}` is read only of a state that has no time")
+    # Where episodes end by chance, each probability gets its γ^t later.
+    discount = sympy.S.One if context.ends_by_chance else gamma
     if use.given:
-        visits = _visits(state, policy, _first_state(use, scope))
+        visits = _visits(discount, state, policy, _first_state(use, scope))
     elif start is p0:
-        visits = _visits(state, policy)
+        visits = _visits(discount, state, policy)
     else:
         first = fresh(x, state)
-        visits = Sum(start(first) * _visits(state, policy, Eq(s[0], first)), (first, States))
+        visits = Sum(start(first) * _visits(discount, state, policy, Eq(s[0], first)), (first, States))
     return visits if kind == VISITS else (1 - gamma) * visits
 
 
-def _visits(state: Any, policy: Any, *given: Any) -> Any:
+def _visits(discount: Any, state: Any, policy: Any, *given: Any) -> Any:
     time = fresh(t, state, *given)
-    return Sum(gamma**time * Chance(policy, sympy.Tuple(Eq(s[time], state)), sympy.Tuple(*given)), (time, 0, T - 1))
+    return Sum(discount**time * Chance(policy, sympy.Tuple(Eq(s[time], state)), sympy.Tuple(*given)), (time, 0, T - 1))
 
 
 def _first_state(use: Use, scope: Scope) -> Any:

@@ -166,7 +166,12 @@ def _scalar(use: Use, scope: Scope) -> Any | None:
         return notation.length
     if use.name == r"\tau" and _is_a_temperature(scope):
         return sympy.Symbol("τ", positive=True)
-    is_size = use.name in GROUP_SIZES and (bool(scope.episodes) or use.name in ("N", "M") or scope.context.standalone)
+    is_size = use.name in GROUP_SIZES and (
+        use.name == scope.context.spellings.get(places.BATCH_SIZE)
+        or bool(scope.episodes)
+        or use.name in ("N", "M")
+        or scope.context.standalone
+    )
     if use.name in vocabulary.horizons or (use.name.rstrip("'") in vocabulary.indices and not is_size):
         return places.index_named(use.name, scope)
     return batch_size(use.name, scope) if is_size else _SCALARS.get(use.name)
