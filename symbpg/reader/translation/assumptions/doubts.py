@@ -73,7 +73,7 @@ def _of_its_variables(sides: Sequence[Any], context: Context) -> Iterator[str]:
     if any(is_idle(total) for total in both.atoms(Sum)):
         yield "a sum has terms that are all alike, so a letter may be misread"
     for tree, other in zip(context.sides, sides[::-1], strict=True):
-        head = tree.factors[0] if len(tree.factors) == 2 else tree
+        head = tree.factors[0] if len(tree.factors) == 2 and tree.factors[1].is_bracket else tree
         if head.text == "KL" and set(loose(other)) - {s[0]} and context.has_tokens:
             yield "a divergence is set equal to a function of one sample, which may be its estimate"
         if head.letter == "f" and not context.setting.lookup(context.setting.vocabulary.symbol(tree)):
