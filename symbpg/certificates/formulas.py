@@ -202,9 +202,9 @@ class Printer:
 
     def policy(self, policy: n.Policy) -> str:
         if policy.frozen:
-            facts = f"(frozen : ∀ u x, {{}} u x = sg ({self.policy(n.PI)} u x))"
+            facts = f"(frozen : ∀ u_ x_, {{}} u_ x_ = sg ({self.policy(n.PI)} u_ x_))"
             return self._declare(policy, "pi", "Policy M", facts)
-        return self._declare(policy, policy.name, "Policy M", "" if policy == n.PI else "[∀ u x, Const ({} u x)]")
+        return self._declare(policy, policy.name, "Policy M", "" if policy == n.PI else "[∀ u_ x_, Const ({} u_ x_)]")
 
     def quantified(self, variables: Sequence[n.Variable], place: Place) -> tuple[str, Place]:
         """Their binders, and the place inside those."""

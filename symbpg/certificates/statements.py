@@ -10,7 +10,7 @@ from symbpg.notation.restrictions import Restriction
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
 from symbpg.terms.properties import depends_on_theta
-from symbpg.terms.statement import Hypothesis, Relation, Statement
+from symbpg.terms.statement import Hypothesis, Statement
 
 _RESTRICTIONS = {
     Restriction.FIXED_START: "∃ x, M.start x = 1",
@@ -68,11 +68,7 @@ def printed(statement: Statement, lines: Sequence[n.Term] = ()) -> Printed:
     equal = "≐" if is_local else "="
     has_both = {n.Log, n.Exp} <= set(map(type, parts))
     declarations = tuple(printer.declarations.values())
-    return Printed(declarations, tuple(dict.fromkeys(assumed)), lhs, sign(statement.relation, equal), rhs, shown, equal, has_both)
-
-
-def sign(relation: Relation, equal: str) -> str:
-    return _BOUNDS.get(relation, equal)
+    return Printed(declarations, tuple(dict.fromkeys(assumed)), lhs, _BOUNDS.get(statement.relation, equal), rhs, shown, equal, has_both)
 
 
 def _hypothesis(item: Hypothesis | Restriction, printer: Printer, place: Place) -> str:

@@ -1,13 +1,15 @@
-"""A proved verdict as a Lean theorem, whose proof is the verdict's own steps, each closed by its rule's tactic."""
+"""A proved verdict as a Lean theorem, whose proof is the verdict's own steps, each closed by the rule that it cites."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from textwrap import fill
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from textwrap import indent
 
 from symbpg.certificates.formulas import NoCertificate
-from symbpg.certificates.statements import Printed, printed, sign
+from symbpg.certificates.statements import Printed, printed
 from symbpg.checking import Verdict
-from symbpg.proofs import Step
+from symbpg.notation import exp, log
+from symbpg.proofs.steps import Rule, Step
 from symbpg.terms.lowering import lower_together
 
 __all__ = ["PREAMBLE", "NoCertificate", "Theorem", "theorem_of"]
@@ -19,9 +21,7 @@ set_option autoImplicit false
 set_option linter.unusedVariables false
 set_option maxRecDepth 4000
 """
-_WIDTH = 116
-_NEEDS_THE_REALS = {"Gibbs": "Gibbs's inequality", "Pinsker": "Pinsker's inequality"}
-_TACTICS = {"lemma": "zero_mean_score", "Hölder": "holder", "stationarity": "bellman"}
+_WIDTH = 112
 
 
 @dataclass(frozen=True)
@@ -33,46 +33,73 @@ class Theorem:
 
 def theorem_of(verdict: Verdict) -> Theorem:
     """Raises `NoCertificate`."""
+    claim, proof = _certified(verdict)
+    return Theorem(_statement(claim.binders, claim), proof)
+
+
+def _certified(verdict: Verdict) -> tuple[Printed, str]:
     if verdict.on is not None:
         raise NoCertificate("it is about one model")
     question = verdict.question
+    # What cannot be stated is refused before its proof is searched for.
     printed(question.statement)
-    steps = list(_with_lemmas_written_out(verdict.steps)) or [Step(verdict.lhs, verdict.relation, verdict.rhs, "algebra")]
+    steps = list(_written_out(verdict.steps, verdict.lemmas))
     for step in steps:
-        if step.rule in _NEEDS_THE_REALS:
-            raise NoCertificate(f"its proof uses {_NEEDS_THE_REALS[step.rule]}, which needs more than an ordered field")
+        if step.rule in ("Gibbs", "Pinsker") or (step.rule == "Jensen" and (step.lhs - step.rhs).has(log, exp)):
+            raise NoCertificate(f"its proof uses {step.rule}'s inequality, which needs more than an ordered field")
     lines = [verdict.lhs, *(step.rhs for step in steps)]
     terms, _ = lower_together([*lines, *question.beside], question.where, None)
     claim = printed(question.statement, terms[: len(lines)])
-    return Theorem(_statement(claim), _proof(claim, steps))
+    lemmas = dict.fromkeys(lemma for lemma in verdict.lemmas if any(step.lemma is lemma for step in steps))
+    chain = _chain(claim, steps)
+    before = ["obtain rfl := eq_frozen frozen"] * any("frozen" in item.facts for item in claim.declarations)
+    before += _stated(list(lemmas))
+    is_term = not before and chain.startswith("calc")
+    return claim, indent(chain if is_term else "\n  ".join(["by", *(indent(it, "  ").lstrip() for it in (*before, chain))]), "  ")
 
 
-def _with_lemmas_written_out(steps: Sequence[Step]) -> Iterator[Step]:
+def _written_out(steps: Sequence[Step], lemmas: Sequence[Verdict]) -> Iterator[Step]:
+    """A lemma that is only a stretch of the proof goes back in its place."""
     for step in steps:
-        if step.lemma is not None and (step.lemma.lhs, step.lemma.rhs) == (step.lhs, step.rhs) and step.lemma.steps:
-            yield from _with_lemmas_written_out(step.lemma.steps)
-        else:
+        if step.lemma is None or step.lemma in lemmas:
             yield step
+        elif (step.lemma.lhs, step.lemma.rhs) == (step.lhs, step.rhs):
+            yield from _written_out(step.lemma.steps, lemmas)
+        else:
+            yield replace(step, rule="zero-mean score")
 
 
-def _statement(claim: Printed) -> str:
-    binders = fill(" ".join(binder.replace(" ", "\0") for binder in claim.binders), _WIDTH - 4, break_long_words=False, break_on_hyphens=False)
-    indented = binders.replace("\n", "\n    ").replace("\0", " ")
-    return f"\n    {indented} :\n    {claim.lhs}\n      {claim.sign} {claim.rhs}"
+def _stated(lemmas: Sequence[Verdict]) -> Iterator[str]:
+    for lemma in lemmas:
+        # Lean may still close the step without it.
+        with suppress(NoCertificate):
+            claim, proof = _certified(lemma)
+            yield f"have {_statement(claim.binders[1:], claim)} :=\n{proof}"
 
 
-def _proof(claim: Printed, steps: Sequence[Step]) -> str:
-    moves = [
-        (sign(step.relation, claim.equal), line, _tactic(step))
-        for step, before, line in zip(steps, claim.lines, claim.lines[1:], strict=False)
-        if line != before
-    ]
-    prelude = ["obtain rfl := eq_frozen frozen"] * any("frozen" in item.facts for item in claim.declarations)
+def _statement(binders: Sequence[str], claim: Printed) -> str:
+    rows = [""]
+    for binder in binders:
+        rows += [""] * (len(rows[-1]) + len(binder) > _WIDTH)
+        rows[-1] += f" {binder}"
+    return "".join(f"\n   {row}" for row in rows) + f" :\n    {claim.lhs}\n      {claim.sign} {claim.rhs}"
+
+
+def _chain(claim: Printed, steps: Sequence[Step]) -> str:
+    lines = list(claim.lines)
+    if claim.sign == "≥":
+        lines, steps = lines[::-1], steps[::-1]
+    moves = [(step, line) for step, old, line in zip(steps, lines, lines[1:], strict=False) if line != old]
     if len(moves) < 2:
-        return "  by " + "; ".join([*prelude, moves[0][2] if moves else "rule algebra"])
-    links = (f"{relation} {line} := by {'; '.join([*prelude, tactic])}" for relation, line, tactic in moves)
-    return f"  calc\n    {claim.lines[0]}\n      " + "\n    _ ".join(links)
+        return _tactic(moves[0][0].rule if moves else "algebra")
+    links = (f"{_sign(claim, step)} {line} := by {_tactic(step.rule)}" for step, line in moves)
+    return f"calc\n  {lines[0]}\n    " + "\n  _ ".join(links)
 
 
-def _tactic(step: Step) -> str:
-    return "rule " + _TACTICS.get(step.rule, step.rule.lower().replace(" ", "_").replace("-", "_"))
+def _sign(claim: Printed, step: Step) -> str:
+    """`calc` cannot join ≐ to ≤, which compares present values too."""
+    return "≤" if claim.sign in ("≤", "≥") and (step.relation != "==" or claim.equal == "≐") else claim.equal
+
+
+def _tactic(rule: Rule) -> str:
+    return "rule " + rule.lower().replace("ö", "o").replace(" ", "_").replace("-", "_")

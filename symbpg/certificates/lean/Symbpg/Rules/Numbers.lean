@@ -184,6 +184,8 @@ theorem exp_add : exp (x + y) = exp x * exp y := (Smooth.exp_laws x y).1
 theorem exp_zero : exp (0 : K) = 1 := (Smooth.exp_laws 0 0).2.2
 theorem exp_mul_neg : exp x * exp (-1 * x) = 1 := by rw [← exp_add, ← exp_zero]; congr 1; rw [exp_zero]; grind
 theorem exp_neg : exp (-1 * x) = (exp x)⁻¹ := (inv_unique exp_mul_neg).symm
+theorem exp_neg_mul : exp (-1 * y * x) = (exp (y * x))⁻¹ := by rw [← exp_neg, Semiring.mul_assoc]
+theorem exp_twice : exp (2 * x) = exp x * exp x := by rw [← exp_add]; congr 1; grind
 theorem exp_pos : 0 < exp x := by
   have half := mul_inv (x := (2 : K)) (nonzero_of_pos (by grind))
   have square : 0 ≤ exp x := by

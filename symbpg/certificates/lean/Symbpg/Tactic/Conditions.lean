@@ -113,9 +113,12 @@ end
 
 /-- Rewrites `e` by an equation, from left to right. -/
 def rewriteBy? (lemma e : Expr) (given : List (Name × Expr) := []) : StepM (Option Rewrite) := do
-  let result ← mkFreshExprMVar (← read).K
-  let goal := mkApp3 (.const ``Eq [1]) (← read).K e result
-  (← byLemma? lemma goal given).mapM fun proof => do rewritten e (← tidy result) proof
+  let type ← inferType e
+  let result ← mkFreshExprMVar type
+  let goal := mkApp3 (.const ``Eq [1]) type e result
+  (← byLemma? lemma goal given).mapM fun proof => do
+    let new ← tidy result
+    return { expr := new, proof? := mkExpectedPropHint proof (goal.appFn!.app new) }
 
 abbrev Rule := OptionT StepM Rewrite
 def rewrite (lemma : Name) (e : Expr) (given : List (Name × Expr) := []) : Rule := attempt (rewriteBy? (mkConst lemma) e given)

@@ -64,11 +64,12 @@ partial def covers (tally : Tally) (e : Expr) : OptionT StepM (Expr × Expr × L
       ← pairs.mapM fun (component, slot) => return (← affine component).sub (← affine slot))
 
 /-- Runs `grind`, which knows `x * x⁻¹ = 1` for each inverse in the goal that has it. -/
-def byArithmetic? (goal : Expr) : StepM (Option Expr) := do
+def byArithmetic? (goal : Expr) (assumed : List Expr := []) : StepM (Option Expr) := do
   let rec inverses : Expr → List Expr
     | e@(.app f a) => (if e.isAppOfArity ``Inv.inv 3 && !e.hasLooseBVars then [e] else []) ++ inverses f ++ inverses a
     | _ => []
   let facts ← (inverses goal).eraseDups.filterMapM fun e => do (← (rewrite ``mul_inv (← times e.appArg! e)).run).mapM (·.getProof)
+  let facts := facts ++ assumed
   let assuming ← facts.foldrM (fun fact rest => do mkArrow (← inferType fact) rest) goal
   let proof ← byTactic? assuming (← `(tactic| ((try simp only [holds, max_def, min_def]); grind)))
   return proof.map (mkAppN · facts.toArray)

@@ -28,7 +28,7 @@ def functionLemmas : List (Name × List (Name × List Name)) := [
     (``Neg.neg, [``inv_neg_one])]),
   (``Smooth.log, [(``HMul.hMul, [``log_mul]), (``Inv.inv, [``log_inv]), (``prod, [``log_prod]), (``OfNat.ofNat, [``log_one]),
     (``Smooth.exp, [``log_exp])]),
-  (``Smooth.exp, [(``HAdd.hAdd, [``exp_add]), (``HMul.hMul, [``exp_neg]), (``sum, [``exp_sum]), (``OfNat.ofNat, [``exp_zero]),
+  (``Smooth.exp, [(``HAdd.hAdd, [``exp_add]), (``HMul.hMul, [``exp_neg, ``exp_neg_mul, ``exp_twice]), (``sum, [``exp_sum]), (``OfNat.ofNat, [``exp_zero]),
     (``Smooth.log, [``exp_log])]),
   (``Int.cast, [(``HAdd.hAdd, [``cast_add]), (``HMul.hMul, [``cast_mul]), (``Neg.neg, [``cast_neg]), (``OfNat.ofNat, [``cast_ofNat])]),
   (``holds, [(``Not, [``holds_not]), (``Eq, [``holds_refl])])]
@@ -126,9 +126,12 @@ def linearBy (lemma : Name) (e : Expr) (names : List (Name × Expr)) : StepM Rew
 mutual
 partial def normalise (e : Expr) : StepM Rewrite := do
   checkSystem "step"
-  if isArithmetic e then (← mapAtoms normalise e).andThen expand else
-  for equation in (← read).equations do
-    if let some new ← rewriteBy? equation e then return ← new.andThen normalise
+  let equations := (← read).equations
+  for equation in equations do
+    if let some new ← rewriteBy? equation e then
+      -- Its right side may hold its left.
+      return ← withReader ({ · with equations := equations.erase equation }) (new.andThen normalise)
+  if isArithmetic e then (← mapOperands (if equations.isEmpty then mapAtoms normalise else normalise) e).andThen expand else
   if ← isShorthand (head e) then
     if let some definition ← delta? e then return ← normalise (← Core.betaReduce definition)
   if let some lemma := [(``HDiv.hDiv, ``div_eq), (``indicator, ``indicator_eq), (``given, ``given_eq)].lookup (head e) then
@@ -159,6 +162,7 @@ partial def anyTerm (e : Expr) : StepM Rewrite := do
   match_expr inner.expr with
   | Episode.s _ _ _ ω _ => return if ω.isAppOf ``startingAt then { inner with expr := ω.appFn!.appArg! } else inner
   | Episode.a _ _ _ ω _ => return if ω.isAppOf ``startingAt then { inner with expr := ω.appArg! } else inner
+  | Policy.frozen _ _ _ _ => inner.andThen fun π => return (← (rewrite ``frozen_const π).run).getD { expr := π }
   | _ => return inner
 
 partial def binder (e : Expr) : StepM Rewrite := do

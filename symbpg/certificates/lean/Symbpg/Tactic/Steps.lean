@@ -1,16 +1,27 @@
-import Symbpg.Tactic.Counting
-/-!
-One tactic for each rule that a step of a proof may cite. It multiplies out the difference of the step's two sides,
-applies the rule's lemmas to the terms that do not cancel, and counts what is left.
--/
+import Symbpg.Tactic.Bounds
+/-! `rule NAME` closes one step of a proof, by the lemmas of the rule that the step cites. -/
 namespace Symbpg.Tactic
 open Lean Meta
 
-partial def parts (e : Expr) (wanted : Expr → Bool) : List Expr :=
-  (if wanted e then [e] else []) ++ match e with
-    | .app .. => e.getAppArgs.toList.flatMap (parts · wanted)
-    | .lam _ _ body _ => parts body wanted
-    | _ => []
+/-- For each rule, the families of lemmas to try in turn. The other rules are arithmetic. -/
+def attemptsFor (rule : Name) : List (List Family) :=
+  match rule with
+  | `definition | `tower | `known_factor | `markov => [[], [.tower], [.tower, .values], [.tower, .averages]]
+  | `score_function => [[.gradient], [.gradient, .tower, .scores]]
+  | `zero_mean_score => [[.tower, .scores]]
+  | `total_probability => [[.tower, .averages]]
+  | `bellman => [[.tower, .averages, .bellman], [.tower, .values]]
+  | `change_of_measure => [[.tower, .measure], [.tower, .measure, .averages]]
+  | `independence | `symmetry => [[.groups, .tower]]
+  | `terminal_state => [[.terminal]]
+  | _ => [[], [.products]]
+
+def bounds : List Name := [`monotonicity, `square, `triangle, `jensen, `cauchy_schwarz, `holder, `contraction, `hypothesis, `lemma]
+
+/-- Every family, for a step that makes more than one move. -/
+def everything : List (List Family) :=
+  let common := [Family.tower, .gradient, .measure, .groups, .terminal]
+  [.values :: .scores :: common, .averages :: common, .bellman :: .averages :: common, .values :: .averages :: common]
 
 def settingOf (K goal : Expr) : MetaM Setting := do
   let smooth ← synthInstance (.app (mkConst ``Smooth) K)
@@ -32,107 +43,57 @@ def settingOf (K goal : Expr) : MetaM Setting := do
     needsSupport := mentions [``given, ``Model.terminal, ``Model.P, ``Model.start] goal ||
       facts.any fun (_, type) => type.isForall && mentions [``Episode.Possible] type }
 
-/-- The constants that the term raises to an index. -/
-def basesOf (e : Expr) : StepM (Array Expr) := do
-  let powers := parts e fun part => part.isAppOfArity ``HPow.hPow 6 && (part.getArg! 1).isConstOf ``Int
-  let bases := (powers.flatMap fun power => factors power.appFn!.appArg!).eraseDups
-  return (bases.filter fun base => base.isFVar || base.isAppOf ``Model.γ).toArray
-
-def withTimesOf {α} (e : Expr) (action : StepM α) : StepM α := do
-  let offsets (place : Nat) (size : Nat) (name : Name) : StepM (List Int) :=
-    (parts e (·.isAppOfArity name size)).mapM fun part => return (← affine (part.getArg! place)).offset
-  let read ← [``Episode.s, ``Episode.a, ``Episode.o].flatMapM (offsets 4 5)
-  let valued := (← offsets 4 6 ``V) ++ (← offsets 4 7 ``Q).map (· + 1)
-  withReader ({ · with earliest := read.min?.getD 0, latest := valued.max?.getD 0 }) action
-
-def isZero (r : Rewrite) : Bool := r.expr.int? == some 0
-def unlessZero (r : Rewrite) (next : Expr → StepM Rewrite) : StepM Rewrite := if isZero r then pure r else r.andThen next
-
-/-- Shows that a multiplied-out term is 0, by counting its terms. -/
-def counted (e : Expr) : StepM Rewrite := do
-  let bases := (← read).bases.toList.filter fun base => (e.find? (· == base)).isSome
-  let ones ← bases.mapM fun base => mkAppM ``HPow.hPow #[base, toExpr (0 : Int)]
-  let withOnes ← times (← productOf ones) e
-  let unit ← (← both withOnes (← normalise withOnes.appFn!.appArg!) { expr := e }).andThen (byRing · e)
-  using_ [.powers] do
-    let padded ← (← rewritten e withOnes (← mkEqSymm (← unit.getProof))).andThen expand
-    let left ← unlessZero padded collect
-    unlessZero left fun e => do
-      let ordered ← using_ [.order] (normalise e)
-      if ordered.expr == e then return ordered
-      unlessZero ordered (using_ [.order] <| collect ·)
-
-/-- Every family, for a step that makes more than one move. -/
-def everything : List (List Family) :=
-  let common := [Family.tower, .gradient, .measure, .groups, .terminal, .hypotheses]
-  [.values :: .scores :: common, .averages :: common, .bellman :: .averages :: common, .values :: .averages :: common]
-
-/-- The hypotheses that are equations between numbers. -/
-def equationsAssumed : StepM (Array Expr) := do
-  let K := (← read).K
-  return ((← hypotheses).filterMap fun (h, type) => if type.getForallBody.eq?.any (·.1 == K) then some h else none).toArray
-
-/-- Proves `difference = 0`, or gives what the first attempt leaves over. -/
-def showZero (difference : Expr) (attempts : List (List Family)) : StepM Rewrite := do
-  let closed ← normalise difference
-  if isZero closed then return closed
-  let bases ← basesOf closed.expr
-  withReader ({ · with bases }) <| using_ [.distribution] do
-    let opened ← closed.andThen normalise
-    let mut tried : List Rewrite := []
-    for families in attempts do
-      let applied ← if families.isEmpty then pure opened else unlessZero opened fun e => withTimesOf e (using_ families (normalise e))
-      if tried.any (·.expr == applied.expr) then continue
-      let bases := bases ++ (← basesOf applied.expr).filter (!bases.contains ·)
-      let result ← withReader ({ · with bases }) do
-        unlessZero (← if bases == (← basesOf closed.expr) then pure applied else applied.andThen normalise) counted
-      if isZero result then return result
-      tried := tried ++ [applied]
-    for applied in tried do
-      if let some proof ← byArithmetic? (← mkEq applied.expr (← number 0)) then
-        return ← applied.mkEqTrans { expr := ← number 0, proof? := proof }
-    return tried.headD opened
-
-/-- Restates the hypotheses about signs and possible episodes in the form that side conditions have. -/
-def withFacts (action : StepM Expr) : StepM Expr := do
+/-- Restates the hypotheses in the form that side conditions have. -/
+def withFacts (action : StepM (Option Expr)) : StepM (Option Expr) := do
   let mut facts := #[]
   for (h, type) in ← hypotheses do
+    let body := type.getForallBody
     if type.isAppOf ``Episode.Possible then facts := facts.push (← mkAppM ``Episode.Possible.upTo #[h])
-    let isSign := [``Nonzero, ``LT.lt, ``LE.le].any type.getForallBody.isAppOf && !isAboutIndices type.getForallBody
-    if isSign then
+    if [``Nonzero, ``LT.lt, ``LE.le].any body.isAppOf && !isAboutIndices body then
       facts := facts ++ (← forallTelescope type fun xs body => do
-        (← inArguments body).proof?.toArray.mapM fun same => do mkLambdaFVars xs (← mkEqMP same (mkAppN h xs)))
+        let new ← inArguments body
+        if new.expr == body then return #[]
+        return #[← mkLambdaFVars xs (← mkExpectedTypeHint (← new.mkEqMP (mkAppN h xs)) new.expr)])
   withLocalDeclsDND (← facts.mapM fun fact => return (`fact, ← inferType fact)) fun hs => do
-    return mkAppN (← mkLambdaFVars hs (← action)) facts
+    (← action).mapM fun proof => return mkAppN (← mkLambdaFVars hs proof) facts
 
 /-- Whether it may be equal to something at the present θ and not near it. -/
 def readsPresent (e : Expr) : Bool :=
   (e.find? fun part => [``Smooth.sg, ``Policy.frozen, ``Max.max, ``Min.min, ``abs].any part.isConstOf).isSome
 
-partial def proveEqual (a b : Expr) (attempts : List (List Family)) : StepM Expr := do
-  if a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg && !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent then
-    return ← mkCongrArg a.appFn! (← proveEqual a.appArg! b.appArg! attempts)
-  let left ← showZero (← mkSub a b) attempts
-  unless isZero left do throwError "the rule leaves this of the difference between the two sides:{indentExpr left.expr}"
-  cite ``eq_of_sub [(`x, a), (`y, b), (`h, ← left.getProof)]
+/-- The equations that are assumed: as they are written, turned around, and multiplied out. -/
+def equationsAssumed : StepM (List (Array Expr)) := do
+  let K := (← read).K
+  let assumed := (← hypotheses).filter fun (_, type) => type.getForallBody.eq?.any (·.1 == K)
+  let restated (change : Expr → Expr → Expr → StepM Expr) := assumed.toArray.mapM fun (h, type) =>
+    forallTelescope type fun xs body => do mkLambdaFVars xs (← change (mkAppN h xs) body.appFn!.appArg! body.appArg!)
+  let multiplied (families : List Family) := restated fun h a b => using_ families do
+    let (a, b) := (← normalise a, ← normalise b)
+    mkExpectedTypeHint (← mkEqTrans (← mkEqSymm (← a.getProof)) (← mkEqTrans h (← b.getProof))) (← mkEq a.expr b.expr)
+  if assumed.isEmpty then return []
+  return [(← restated fun h _ _ => pure h) ++ (← multiplied []), ← restated fun h _ _ => mkEqSymm h, ← multiplied [.distribution]]
 
-def step (attempts : List (List Family)) : Elab.Tactic.TacticM Unit := Elab.Tactic.liftMetaFinishingTactic fun goal => do
+partial def proveStep? (claim : Expr) (rule : Name) : StepM (Option Expr) := OptionT.run do
+  let (a, b) := (claim.appFn!.appArg!, claim.appArg!)
+  if claim.isAppOf ``GE.ge then return ← attempt (proveStep? (← mkLE b a) rule)
+  if claim.isAppOf ``LE.le then
+    let equal : OptionT StepM Expr := do
+      mkAppM ``le_of_sg_eq #[← attempt (proveStep? (← mkEq (← mkAppM ``Smooth.sg #[a]) (← mkAppM ``Smooth.sg #[b])) rule)]
+    return ← if bounds.contains rule then attempt (proveBound? a b) <|> equal else equal <|> attempt (proveBound? a b)
+  let isSame := a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg && !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent
+  let by_ (attempts : List (List Family)) : OptionT StepM Expr := do
+    if isSame then mkCongrArg a.appFn! (← attempt (proveEqual? a.appArg! b.appArg! attempts)) else attempt (proveEqual? a b attempts)
+  let assuming (attempts : List (List Family)) : OptionT StepM Expr := do
+    (← equationsAssumed).firstM fun equations => attempt <|
+      withReader (fun setting => { setting with equations := setting.equations ++ equations }) (by_ attempts).run
+  let own := attemptsFor rule
+  if rule == `hypothesis || rule == `lemma then assuming [[]] <|> by_ (own ++ everything) <|> assuming everything
+  else by_ (own ++ everything) <|> assuming (own ++ everything)
+
+elab "rule " name:ident : tactic => Elab.Tactic.liftMetaFinishingTactic fun goal => do
   let claim := (← instantiateMVars (← goal.getType)).cleanupAnnotations
-  let some (K, a, b) := claim.eq? | throwError "the step is not an equation"
-  goal.assign (← (withFacts (proveEqual a b (attempts ++ everything))).run (← settingOf K claim))
-
-/-- For each rule, the families of lemmas to try in turn. The other rules are arithmetic. -/
-def attemptsFor (rule : Name) : List (List Family) :=
-  match rule with
-  | `definition | `tower | `known_factor | `markov => [[], [.tower], [.tower, .values], [.tower, .averages]]
-  | `score_function => [[.gradient], [.gradient, .tower, .scores]]
-  | `zero_mean_score => [[.tower, .scores]]
-  | `total_probability => [[.tower, .averages]]
-  | `bellman => [[.tower, .averages, .bellman], [.tower, .values]]
-  | `change_of_measure => [[.tower, .measure], [.tower, .measure, .averages]]
-  | `independence | `symmetry => [[.groups, .tower]]
-  | `terminal_state => [[.terminal]]
-  | _ => [[], [.products]]
-
-elab "rule " name:ident : tactic => step (attemptsFor name.getId)
+  let setting ← settingOf (claim.getArg! 0) claim
+  let some proof ← (withFacts (proveStep? claim name.getId)).run setting
+    | throwError "the rule {name.getId} does not close this step"
+  goal.assign proof
 end Symbpg.Tactic

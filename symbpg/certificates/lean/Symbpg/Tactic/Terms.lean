@@ -13,7 +13,7 @@ open Lean Meta
 
 /-- A family of lemmas that a step may use, beside those of arithmetic and calculus. -/
 inductive Family
-  | tower | scores | averages | values | bellman | gradient | measure | groups | terminal | hypotheses | products
+  | tower | scores | averages | values | bellman | gradient | measure | groups | terminal | products
   /-- Sums are multiplied out. -/
   | distribution
   /-- `γ ^ 0` and `γ ^ 1` stay powers, so that they match `γ ^ k`. -/
@@ -232,13 +232,15 @@ def sameIndex? (a b : Expr) : MetaM (Option Expr) := do
 def both (e : Expr) (left right : Rewrite) : StepM Rewrite := do
   Simp.mkCongr (← Simp.mkCongrArg e.appFn!.appFn! left) right
 
-partial def mapAtoms (change : Expr → StepM Rewrite) (e : Expr) : StepM Rewrite := do
-  if !isArithmetic e then return ← change e
+def mapOperands (change : Expr → StepM Rewrite) (e : Expr) : StepM Rewrite := do
   match_expr e with
   | OfNat.ofNat _ _ _ => return { expr := e }
-  | Neg.neg _ _ a => Simp.mkCongrArg e.appFn! (← mapAtoms change a)
-  | HPow.hPow _ _ _ _ a k => both e (← mapAtoms change a) { expr := k }
-  | _ => both e (← mapAtoms change e.appFn!.appArg!) (← mapAtoms change e.appArg!)
+  | Neg.neg _ _ a => Simp.mkCongrArg e.appFn! (← change a)
+  | HPow.hPow _ _ _ _ a k => both e (← change a) { expr := k }
+  | _ => both e (← change e.appFn!.appArg!) (← change e.appArg!)
+
+partial def mapAtoms (change : Expr → StepM Rewrite) (e : Expr) : StepM Rewrite :=
+  if isArithmetic e then mapOperands (mapAtoms change) e else change e
 
 /-- A number that no binder can hold on to, such as `(N - 1)⁻¹`. It stands in front, with the coefficient. -/
 partial def isScalar (e : Expr) : StepM Bool := do
