@@ -42,6 +42,8 @@ theorem chance_assumed {_ : DecidablePred C} (h : 0 < 𝔼 w ∼ episode π, �
 
 theorem conditional_congr (h : ∀ w, C w → X w = Y w) : conditional π C X = conditional π C Y :=
   mul_congr (inside _ fun w => by have := h w; grind [holds]) rfl
+theorem conditional_possible (body : ∀ w, PossibleUpTo (2 * M.T) w → X w = Y w) : conditional π C X = conditional π C Y :=
+  mul_congr (redraw_congr (by omega) (possible_before_start (by omega)) fun w h => by rw [body w h]) rfl
 theorem conditional_const {c : K} (h : 0 < chance π C) : conditional π C (fun _ => c) = c := by
   have := mul_inv (nonzero_of_pos h)
   rw [conditional, Linear.smul (L := episode π)]; unfold chance at *; grind

@@ -177,6 +177,10 @@ theorem redraw_nonneg (h : ∀ w, 0 ≤ X w) : 0 ≤ redraw π lo hi ω X := by
   | base n g => rw [redraw_nil g]; exact h ω
   | step n g ih => rw [redraw_succ g]; exact ih fun _ => stage_nonneg h
 
+theorem episode_nonneg (h : ∀ w, 0 ≤ X w) : 0 ≤ episode π X := redraw_nonneg h
+theorem sq_nonneg {x : K} : 0 ≤ x ^ 2 := Semiring.pow_two x ▸ mul_self_nonneg
+theorem abs_nonneg {x : K} : 0 ≤ abs x := by rw [abs, max_def]; split <;> grind
+
 /-! ## The rules -/
 
 theorem known_factor (h : Reads (fun q => q ≤ 2 * lo ∨ 2 * hi < q) F) :

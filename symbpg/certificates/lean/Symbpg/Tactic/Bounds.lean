@@ -42,12 +42,18 @@ def instances (atoms : List Expr) : StepM (List Expr) := do
         return none
       byLemma? h (← instantiateMVars body)
 
-/-- `(2 k m + b)²`, for each atom `m` in which the term is `k m² + b m + c`. -/
+/-- The squares that a sum of squares may be made of: `(2 k m + b)²` where the term is `k m² + b m + c`, and
+`(k m ± √(k l) n)²` where it has `k m² + l n²`. -/
 def squares (e : Expr) : StepM (List Fact) := do
   let all := monomials e
-  (all.filterMap fun | (k, [m, m']) => if m == m' && 0 < k then some (k, m) else none | _ => none).mapM fun (k, m) => do
+  let squared := all.filterMap fun | (k, [m, m']) => if m == m' && 0 < k then some (k, m) else none | _ => none
+  let completed ← squared.mapM fun (k, m) => do
     let slope ← (all.filter (·.2.count m == 1)).mapM fun (c, rest) => do productOf ((← number c) :: rest.erase m)
-    let root ← sumOf ((← times (← number (2 * k)) m) :: slope)
+    sumOf ((← times (← number (2 * k)) m) :: slope)
+  let mixed ← squared.zipIdx.flatMapM fun ((k, m), place) => (squared.take place).flatMapM fun (l, n) => do
+    let size := ((List.range 1000).find? fun size : Nat => k * l ≤ size * size).getD 1
+    [(size : Int), -size].mapM fun c => do plus (← times (← number k) m) (← times (← number c) n)
+  (completed ++ mixed).mapM fun root => do
     return (← cite ``mul_self_nonneg [(`x, root)], ← times root root)
 
 def byLinearArithmetic (facts : List Fact) (gap : Expr) : OptionT StepM Expr := do
@@ -101,7 +107,7 @@ partial def gathered (gap : Expr) : OptionT StepM Expr := do
       let premise ← tidy (← inferType argument)
       argument.mvarId!.assign (← attempt <| if !premise.isForall then prove? premise else
         forallTelescope premise fun xs body => OptionT.run do mkLambdaFVars xs (← showNonneg [] body.appArg!))
-  cite ``nonneg_of_eq [(`x, gap), (`y, whole), (`h, ← attempt (proveEqual? gap whole [[]])), (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
+  cite ``nonneg_of_eq [(`x, gap), (`y, whole), (`h, ← attempt (proveEqual? gap whole)), (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
 
 partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := withoutDivisor gap (arithmetic known) <|> do
   let atoms := leaves gap
@@ -145,5 +151,10 @@ partial def proveBound? (a b : Expr) : StepM (Option Expr) := OptionT.run do
   let bySize : OptionT StepM Expr := do
     guard (a.isAppOf ``abs)
     mkAppM ``abs_le #[← attempt (proveBound? a.appArg! b), ← attempt (proveBound? ((← read).neg.app a.appArg!) b)]
-  bySize <|> plainly <|> attempt (using_ [.values, .tower, .distribution] plainly.run)
+  -- Multiplying out would hide a square.
+  let asWritten : OptionT StepM Expr := do
+    let left ← byRing gap (← sumOf (← (monomials gap).mapM fun (c, all) => do productOf ((← number c) :: all)))
+    let nonneg ← attempt (prove? (← notNegative left.expr))
+    cite ``le_of_gap [(`x, a), (`y, b), (`h, ← cite ``nonneg_of_eq [(`x, gap), (`y, left.expr), (`h, ← left.getProof), (`g, nonneg)])]
+  asWritten <|> bySize <|> plainly <|> attempt (using_ [.values, .tower, .distribution] plainly.run)
 end Symbpg.Tactic

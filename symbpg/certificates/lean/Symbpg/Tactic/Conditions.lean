@@ -27,7 +27,7 @@ def lemmasFor (goal : Expr) : List Name :=
       (``Model.P, [``PossibleUpTo.P_pos]), (``chance, [``chance_assumed, ``chance_pos])]).cons ``pos_of_whole
   | LE.le _ _ _ x => byHead x [(``HMul.hMul, [``mul_self_nonneg, ``mul_nonneg]), (``HAdd.hAdd, [``add_nonneg]),
       (``holds, [``holds_nonneg]), (``Model.start, [``start_nonneg]), (``Model.p, [``p_nonneg]), (``Model.P, [``P_nonneg]),
-      (``Smooth.sg, [``sg_nonneg]), (``HPow.hPow, [``pow_nonneg]), (``sum, [``sum_nonneg]), (``total, [``total_nonneg]),
+      (``Smooth.sg, [``sg_nonneg]), (``HPow.hPow, [``sq_nonneg, ``pow_nonneg]), (``abs, [``abs_nonneg]), (``episode, [``episode_nonneg]), (``sum, [``sum_nonneg]), (``total, [``total_nonneg]),
       (``redraw, [``redraw_nonneg])] ++ [``nonneg_of_whole, ``nonneg_of_pos]
   | Nonzero _ _ x => [``nonzero_of_pos, ``nonzero_of_whole] ++
       byHead x [(``HMul.hMul, [``nonzero_mul]), (``Inv.inv, [``nonzero_inv]), (``Smooth.sg, [``nonzero_sg])]
@@ -151,6 +151,11 @@ def rewriteBody (e : Expr) (change : Expr → Expr → StepM Rewrite) : StepM Re
       let (some start, some h) := (← omega? (mkIntLE (toExpr (-1 : Int)) lo), ← prove? (possible lo ω)) | plain
       withLocalDeclD `possible (possible hi x) fun g => finish #[g] fun new proof => cite ``redraw_congr
         [(`M, M), (`π, π), (`lo, lo), (`hi, hi), (`ω, ω), (`X, function), (`Y, new), (`start, start), (`h, h), (`body, proof)]
+    | conditional K smooth M π C =>
+      unless (← read).needsSupport do return ← plain
+      let whole := mkIntMul (mkIntLit 2) (mkApp3 (mkConst ``Model.T) K smooth M)
+      withLocalDeclD `possible (mkApp5 (mkConst ``PossibleUpTo) K smooth M whole x) fun g => finish #[g] fun new proof =>
+        cite ``conditional_possible [(`M, M), (`π, π), (`C, C), (`X, function), (`Y, new), (`body, proof)]
     | _ => plain
 
 /-- Opens a binder, to look at the factors of its body. -/

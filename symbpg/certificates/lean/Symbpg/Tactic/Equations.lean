@@ -52,44 +52,59 @@ def counted (e : Expr) : StepM Rewrite := do
       if ordered.expr == e then return ordered
       unlessZero ordered (using_ [.order] <| collect ·)
 
-/-- Tells the cases of maxima, minima and indicators apart, inside the sums and means that all its terms share. -/
-partial def byCases (e : Expr) : Rule := do
-  let zero ← number 0
-  let assumed ← (← read).equations.toList.filterM fun h => return !(← inferType h).isForall
-  (do return ⟨zero, ← attempt (byArithmetic? (← mkEq e zero) assumed), true⟩) <|> do
-    let whole ← gather e
-    let backwards ← (← normalise (← mkSub e whole)).thenBy fun left => do guard (left == zero); return { expr := left }
-    let inside ← rewriteBody whole fun _ body => do
-      let new ← normalise body
-      if isZero new then return new
-      new.mkEqTrans ((← (byCases new.expr).run).getD { expr := new.expr })
-    guard (inside.expr.appArg!.bindingBody! == zero)
-    let same ← rewritten e whole (← cite ``eq_of_sub [(`x, e), (`y, whole), (`h, ← backwards.getProof)])
-    (← same.mkEqTrans inside).andThen (linearBy ``Linear.zero · [])
-
-/-- Proves `difference = 0`, or gives what the first attempt leaves over. -/
-def showZero (difference : Expr) (attempts : List (List Family)) : StepM Rewrite := do
-  let closed ← normalise difference
-  if isZero closed then return closed
-  let bases ← basesOf closed.expr
-  withReader ({ · with bases }) <| using_ [.distribution] do
-    let opened ← closed.andThen normalise
-    let mut tried : List Rewrite := []
+/-- Multiplies the sums out, and tries each list of families in turn on the terms that are left. -/
+def byFamilies (attempts : List (List Family)) (e : Expr) : Rule := do
+  let bases ← basesOf e
+  attempt <| withReader ({ · with bases }) <| using_ [.distribution] do
+    let opened ← normalise e
+    let mut tried : List Expr := []
     for families in attempts do
       let applied ← if families.isEmpty then pure opened else unlessZero opened fun e => withTimesOf e (using_ families (normalise e))
-      if tried.any (·.expr == applied.expr) then continue
-      let bases := bases ++ (← basesOf applied.expr).filter (!bases.contains ·)
-      let result ← withReader ({ · with bases }) do
-        unlessZero (← if bases == (← basesOf closed.expr) then pure applied else applied.andThen normalise) counted
-      if isZero result then return result
-      tried := tried ++ [applied]
-    for applied in tried do
-      if let some zero ← (byCases applied.expr).run then return ← applied.mkEqTrans zero
-    trace[Meta.debug] "left over: {tried.map (·.expr)}"
-    return tried.headD opened
+      if tried.contains applied.expr then continue
+      tried := applied.expr :: tried
+      let more := (← basesOf applied.expr).filter (!bases.contains ·)
+      let result ← withReader ({ · with bases := bases ++ more }) do
+        unlessZero (← if more.isEmpty then pure applied else applied.andThen normalise) counted
+      if isZero result then return some result
+      trace[Meta.debug] "left over: {applied.expr}"
+    return none
 
-def proveEqual? (a b : Expr) (attempts : List (List Family)) : StepM (Option Expr) := do
-  let left ← showZero (← mkSub a b) attempts
-  unless isZero left do return none
-  cite ``eq_of_sub [(`x, a), (`y, b), (`h, ← left.getProof)]
+/-- Leaves inverses, maxima, minima and indicators to `grind`. -/
+def byCases (e : Expr) : Rule := do
+  let assumed ← (← read).equations.toList.filterM fun h => return !(← inferType h).isForall
+  guard (!assumed.isEmpty || (((reify e).run #[]).2.any fun atom => [``Inv.inv, ``Max.max, ``Min.min, ``holds].any atom.isAppOf))
+  return ⟨← number 0, ← attempt (byArithmetic? (← mkEq e (← number 0)) assumed), true⟩
+
+/-- Shows that a term is 0 where a step changed it: without the factors that all its monomials share, and inside the sums
+and means that they all have. -/
+partial def whereItDiffers (finish : Expr → Rule) (e : Expr) (isInside := false) : Rule := do
+  let zero ← number 0
+  let all := monomials e
+  let (_, first) :: _ := all | byRing e zero
+  if let some common := first.find? fun factor => all.all (·.2.contains factor) && all.length > 1 then
+    let rest ← expand (← sumOf (← all.mapM fun (c, own) => do productOf ((← number c) :: own.erase common)))
+    let product ← times common rest.expr
+    let inner ← whereItDiffers finish rest.expr true
+    return ← (← (← byRing e product).mkEqTrans (← both product { expr := common } inner)).andThen (byRing · zero)
+  let inside : Rule := do
+    let whole ← gather e
+    let body ← rewriteBody whole fun _ body => do
+      let new ← normalise body
+      new.mkEqTrans ((← (whereItDiffers finish new.expr true).run).getD { expr := new.expr })
+    guard (body.expr.appArg!.bindingBody! == zero)
+    let gap ← normalise (← mkSub e whole)
+    guard (isZero gap)
+    let same ← rewritten e whole (← cite ``eq_of_sub [(`x, e), (`y, whole), (`h, ← gap.getProof)])
+    (← same.mkEqTrans body).andThen (linearBy ``Linear.zero · [])
+  inside <|> do guard isInside; finish e
+
+def proveEqual? (a b : Expr) (attempts fallback : List (List Family) := []) : StepM (Option Expr) := OptionT.run do
+  let closed ← normalise (← mkSub a b)
+  let plain := attempts.takeWhile (·.all (· == .products))
+  let close (e : Expr) : Rule :=
+    (do guard !plain.isEmpty; whereItDiffers (fun e => byFamilies plain e <|> byCases e) e)
+      <|> byFamilies attempts e <|> byCases e <|> byFamilies fallback e
+      <|> whereItDiffers (fun e => byCases e <|> byFamilies [[], [.terminal]] e) e
+  let result ← if isZero closed then pure closed else closed.thenBy close
+  cite ``eq_of_sub [(`x, a), (`y, b), (`h, ← result.getProof)]
 end Symbpg.Tactic

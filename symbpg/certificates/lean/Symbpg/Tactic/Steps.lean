@@ -6,7 +6,8 @@ open Lean Meta
 /-- For each rule, the families of lemmas to try in turn. The other rules are arithmetic. -/
 def attemptsFor (rule : Name) : List (List Family) :=
   match rule with
-  | `definition | `tower | `known_factor | `markov => [[], [.tower], [.tower, .values], [.tower, .averages]]
+  | `definition => [[], [.tower], [.tower, .values], [.tower, .averages]]
+  | `tower | `known_factor | `markov => [[.tower], [.tower, .values], [.tower, .averages]]
   | `score_function => [[.gradient], [.gradient, .tower, .scores]]
   | `zero_mean_score => [[.tower, .scores]]
   | `total_probability => [[.tower, .averages]]
@@ -80,15 +81,15 @@ partial def proveStep? (claim : Expr) (rule : Name) : StepM (Option Expr) := Opt
     let equal : OptionT StepM Expr := do
       mkAppM ``le_of_sg_eq #[← attempt (proveStep? (← mkEq (← mkAppM ``Smooth.sg #[a]) (← mkAppM ``Smooth.sg #[b])) rule)]
     return ← if bounds.contains rule then attempt (proveBound? a b) <|> equal else equal <|> attempt (proveBound? a b)
-  let isSame := a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg && !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent
-  let by_ (attempts : List (List Family)) : OptionT StepM Expr := do
-    if isSame then mkCongrArg a.appFn! (← attempt (proveEqual? a.appArg! b.appArg! attempts)) else attempt (proveEqual? a b attempts)
-  let assuming (attempts : List (List Family)) : OptionT StepM Expr := do
-    (← equationsAssumed).firstM fun equations => attempt <|
-      withReader (fun setting => { setting with equations := setting.equations ++ equations }) (by_ attempts).run
   let own := attemptsFor rule
-  if rule == `hypothesis || rule == `lemma then assuming [[]] <|> by_ (own ++ everything) <|> assuming everything
-  else by_ (own ++ everything) <|> assuming (own ++ everything)
+  let isSame := a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg && !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent
+  let by_ (fallback : List (List Family)) : OptionT StepM Expr := do
+    if isSame then mkCongrArg a.appFn! (← attempt (proveEqual? a.appArg! b.appArg! own fallback)) else attempt (proveEqual? a b own fallback)
+  let assuming (fallback : List (List Family)) : OptionT StepM Expr := do
+    (← equationsAssumed).firstM fun equations => attempt <|
+      withReader (fun setting => { setting with equations := setting.equations ++ equations }) (by_ fallback).run
+  if rule == `hypothesis || rule == `lemma then assuming [] <|> by_ everything <|> assuming everything
+  else by_ everything <|> assuming everything
 
 elab "rule " name:ident : tactic => Elab.Tactic.liftMetaFinishingTactic fun goal => do
   let claim := (← instantiateMVars (← goal.getType)).cleanupAnnotations
