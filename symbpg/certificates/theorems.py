@@ -11,6 +11,7 @@ from symbpg.checking import Verdict
 from symbpg.notation import exp, log
 from symbpg.proofs.steps import Rule, Step
 from symbpg.terms.lowering import lower_together
+from symbpg.terms.nodes import Policy
 
 __all__ = ["PREAMBLE", "NoCertificate", "Theorem", "theorem_of"]
 
@@ -52,8 +53,7 @@ def _certified(verdict: Verdict) -> tuple[Printed, str]:
     claim = printed(question.statement, terms[: len(lines)])
     lemmas = dict.fromkeys(lemma for lemma in verdict.lemmas if any(step.lemma is lemma for step in steps))
     chain = _chain(claim, steps)
-    before = ["obtain rfl := eq_frozen frozen"] * any("frozen" in item.facts for item in claim.declarations)
-    before += _stated(list(lemmas))
+    before = list(_stated(list(lemmas)))
     is_term = not before and chain.startswith("calc")
     return claim, indent(chain if is_term else "\n  ".join(["by", *(indent(it, "  ").lstrip() for it in (*before, chain))]), "  ")
 
@@ -91,8 +91,8 @@ def _chain(claim: Printed, steps: Sequence[Step]) -> str:
         lines, steps = lines[::-1], steps[::-1]
     moves = [(step, line) for step, old, line in zip(steps, lines, lines[1:], strict=False) if line != old]
     if len(moves) < 2:
-        return _tactic(moves[0][0].rule if moves else "algebra")
-    links = (f"{_sign(claim, step)} {line} := by {_tactic(step.rule)}" for step, line in moves)
+        return _tactic(claim, moves[0][0].rule if moves else "algebra")
+    links = (f"{_sign(claim, step)} {line} := by {_tactic(claim, step.rule)}" for step, line in moves)
     return f"calc\n  {lines[0]}\n    " + "\n  _ ".join(links)
 
 
@@ -101,5 +101,7 @@ def _sign(claim: Printed, step: Step) -> str:
     return "≤" if claim.sign in ("≤", "≥") and (step.relation != "==" or claim.equal == "≐") else claim.equal
 
 
-def _tactic(rule: Rule) -> str:
-    return "rule " + rule.lower().replace("ö", "o").replace(" ", "_").replace("-", "_")
+def _tactic(claim: Printed, rule: Rule) -> str:
+    is_frozen = any(isinstance(item.stands_for, Policy) and item.stands_for.frozen for item in claim.declarations)
+    name = rule.lower().replace("ö", "o").replace(" ", "_").replace("-", "_")
+    return "obtain rfl := eq_frozen frozen; " * is_frozen + f"rule {name}"
