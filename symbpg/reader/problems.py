@@ -1,6 +1,6 @@
 """How reading fails, and the limits that keep it quick."""
 
-from symbpg.errors import LimitError, NotationError
+from symbpg.errors import NotationError
 
 MAX_FILE_BYTES = 5_000_000
 MAX_FILES = 200
@@ -17,7 +17,3 @@ MAX_EXPONENT = 64
 
 class UnreadableError(NotationError):
     """A formula has no reading that can be trusted. In a document, that makes its step unread."""
-
-
-class LimitReachedError(LimitError):
-    """A step has too many parts, with its definitions written out."""

@@ -45,7 +45,7 @@ def read(sides: Sequence[Node], setting: Setting, options: Options) -> Reading |
     try:
         return _read(sides, State(setting, options, [node for side in sides for node in side.walk()]))
     except RereadError as need:
-        return read(sides, setting, replace(options, **{need.args[0]: True}))
+        return read(sides, setting, need.options)
     except SymbpgError:
         return None
 
@@ -76,7 +76,7 @@ def _learn_parameters(sides: Sequence[Node], state: State) -> None:
     if state.options.has_real_parameters:
         state.parameters = {parameter: expressions.lower(parameter, Frame(state)) for parameter in parameters}
     elif parameters[1:] or not all(parameter.letter in vocabulary.parameters for parameter in parameters):
-        raise RereadError("has_real_parameters")
+        raise RereadError(replace(state.options, has_real_parameters=True))
     else:
         state.parameters = dict.fromkeys(parameters, theta)
 

@@ -1,5 +1,6 @@
 """Sums of terms and runs of factors, with definitions written out where that is asked for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,7 @@ from symbpg.reader.meaning.binding import product_reach, with_sum_extended
 from symbpg.reader.meaning.normalisation import filled
 from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, is_transpose
 from symbpg.reader.problems import UnreadableError
-from symbpg.reader.text.decoration import AT, PROSE
+from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.operators.calculus import derivative
 from symbpg.reader.translation.operators.powers import power
@@ -22,6 +23,11 @@ from symbpg.reader.translation.operators.powers import power
 Factor = tuple[Any, Sequence[Node]]
 """A value, and the factors after those that it took."""
 _WEIGHTS = (r"\theta", "w")
+_LETTER = re.compile(
+    r"(?:[a-z](?:_\w+)?|\\\w+\{.+\}|\\(?:alpha|[bz]?eta|gamma|delta|epsilon|theta|kappa|lambda|[mn]u|xi|p[sh]?i|rho|sigma"
+    r"|tau|chi|omega|ell)(?:_\w+)?|variance|length)'*",
+    re.IGNORECASE,
+)
 _TIMES = (r"\cdot", "*", ".")
 _FUNCTIONS = {"exp": sympy.exp, r"\sqrt": sympy.sqrt, "log": sympy.log, "tanh": sympy.tanh, "sigmoid": sigmoid}
 _OF_SEVERAL = {"min": sympy.Min, "max": sympy.Max, "clip": clip}
@@ -43,7 +49,9 @@ def _run(factors: Sequence[Node], frame: Frame) -> Any:
     result = sympy.S.One
     if any(factor.text == AT or _is_matrix(factor) for factor in _up_to_an_operator(factors)):
         # The order of its factors matters, or they are not all taken at one point.
-        start = next(n for n, f in enumerate(factors) if f.kind != "number" and f.letter not in unknowns.POSITIVE)
+        start = next(
+            n for n, f in enumerate(factors) if f.sup or not (f.kind == "number" or f.letter in unknowns.POSITIVE)
+        )
         return _run(factors[:start], frame) * unknowns.opaque(product(factors[start:]), frame)
     while factors:
         is_divisor = factors[0].letter == "/"
@@ -155,11 +163,13 @@ def _agreement(one: Any, other: Any) -> Any:
 
 
 def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
-    if head.text in (PROSE, r"\arg", r"\argmax", r"\argmin", "argmax", "argmin", r"\sup", r"\inf", "sg", r"\det"):
-        raise UnreadableError(f"`{head}` is not read")
-    if not head.text[-1].isalnum() and head.text[-1] not in "}'":
+    is_a_function = head.text.isalpha() and head.text != "sg" and bool(rest) and rest[0].is_bracket
+    if not (_LETTER.fullmatch(head.text) or is_a_function or unknowns.is_index(head, frame)):
+        # Taken for a factor, cos would prove cos 2x = 2 cos x.
         raise UnreadableError(f"`{head}` is not read")
     if head.text in _WEIGHTS and head.sup and is_transpose(head.sup):
+        if not rest or rest[0].mentions(*_WEIGHTS):
+            raise UnreadableError("a product of two vectors of weights is not read")
         head = replace(head, sup=None)
     is_applied = bool(rest) and _takes(head, rest[0], frame)
     group, after = (rest[0], rest[1:]) if is_applied else (None, rest)
@@ -197,10 +207,10 @@ def _value(name: Node, group: Node | None, frame: Frame) -> Any:
     if group is None and (name in frame.state.parameters or unknowns.is_variable(name, frame)):
         if name not in frame.bound and name in frame.state.parameters:
             if not frame.state.options.has_real_parameters:
-                raise RereadError("has_real_parameters")
+                raise RereadError(replace(frame.state.options, has_real_parameters=True))
             return frame.state.parameters[name]
         if not frame.state.options.has_numbers:
-            raise RereadError("has_numbers")
+            raise RereadError(replace(frame.state.options, has_numbers=True))
         if name in frame.bound or not definitions.has_one(name, frame):
             return unknowns.variable(name, frame, lower)
     if group and name.letter == r"\sigma" and not unknowns.is_variable(group.parts[0].items[0], frame):

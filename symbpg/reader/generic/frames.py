@@ -8,18 +8,15 @@ from typing import Any
 import sympy
 from pylatexenc.latex2text import LatexNodes2Text
 
+from symbpg.errors import LimitError
 from symbpg.notation.variables import IndexSymbol, StateSymbol
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.meaning.vocabulary import Vocabulary
-from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING, LimitReachedError
+from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING
 from symbpg.reader.text.syntax import Node
 
 EPISODE = Node("name", r"\tau")
 """What a mean draws if it does not say. Every variable may be a part of it."""
-
-
-class RereadError(Exception):
-    """The step must be read again, with the option that this names."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,13 @@ class Options:
     """Whether variables are real numbers."""
     has_real_parameters: bool = False
     """Whether derivatives are taken in real numbers, and not along a direction of θ."""
+
+
+class RereadError(Exception):
+    """The step must be read again, with these options."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
 
 
 @dataclass
@@ -77,7 +81,7 @@ class Frame:
     def deeper(self) -> "Frame":
         self.state.work += 1
         if self.state.work > MAX_LOWERED_NODES or self.depth == MAX_NESTING:
-            raise LimitReachedError
+            raise LimitError("with its definitions written out, the step has too many parts")
         return replace(self, depth=self.depth + 1)
 
     def binding(self, variable: Node, kind: type = StateSymbol) -> tuple["Frame", Any]:

@@ -75,7 +75,7 @@ def variable(node: Node, frame: Frame, lower: Lower) -> Any:
     if not (scripts or holders or frame.state.options.has_numbers):
         return StateSymbol(frame.state.name(str(node)))
     if not frame.state.options.has_numbers:
-        raise RereadError("has_numbers")
+        raise RereadError(replace(frame.state.options, has_numbers=True))
     return _applied(label, scripts, holders, frame, is_counted=False)
 
 
@@ -90,8 +90,8 @@ def _may_hold(drawn: Node, free: Node) -> bool:
 def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower, is_drawn_from: bool = False) -> Any:
     """`name` has no power. `group` holds its arguments."""
     if group is None and _is_constant(name, frame):
-        frame.state.unknowns.add(label := frame.state.name(str(name)))
-        return sympy.Symbol(label, positive=True) if name.text in POSITIVE else sympy.Symbol(label, real=True)
+        frame.state.unknowns.add(constant := frame.state.name(str(name)))
+        return sympy.Symbol(constant, real=True, positive=name.text in POSITIVE or None)
     label, scripts = _scripts(name, frame, lower)
     subjects, given = places(group, frame)
     trained = [value for parameter, value in frame.state.parameters.items() if _moves(name, group, parameter, frame)]

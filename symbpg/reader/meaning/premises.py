@@ -53,11 +53,14 @@ def unused(statement: Statement, near: Sequence[Statement], is_used: Callable[[S
         inside = [other for other in near if start <= _offset(other) < end]
         if start <= _offset(statement) < end or (start < formula.start and any(prose.of_a_passage(text[start:end]))):
             continue
-        is_in_words = not any(map(is_used, inside)) and _OF_THE_MODEL.search(text, start, end)
-        is_in_words = is_in_words and not _REGULARITY.search(text[start:end].rstrip())
+        is_in_words = not any(map(is_used, inside)) and _may_rule_out_a_model(text[start:end])
         if is_in_words or not all(is_used(other) for other in inside if other.signs):
             return " ".join(text[start:end].split())
     return ""
+
+
+def _may_rule_out_a_model(clause: str) -> bool:
+    return bool(_OF_THE_MODEL.search(clause)) and not _REGULARITY.search(clause.rstrip())
 
 
 def is_of_the_policy_alone(clause: str) -> bool:

@@ -45,8 +45,8 @@ class Source:
     def section_at(self, offset: int) -> tuple["Source", int]:
         """Where the heading above it is, which may be in an earlier cell."""
         source = self
-        while not (count := bisect_right(source.offsets(_HEADING), offset)) and source.previous:
-            source, offset = source.previous, len(source.previous.text)
+        while not (count := bisect_right(source.offsets(_HEADING), offset)) and (previous := source.previous):
+            source, offset = previous, len(previous.text)
         return source, source.offsets(_HEADING)[count - 1] if count else 0
 
     def place(self, offset: int) -> Place:

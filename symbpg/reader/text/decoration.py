@@ -387,7 +387,7 @@ def _as_one(run: list[Token]) -> str | None:
     if texts == (",", ","):
         return ","
     if texts in _DIGRAPHS or texts in ((".", ".", "."), (r"\dots", ".")):
-        return _DIGRAPHS.get(texts, r"\dots")  # type: ignore[arg-type]
+        return _DIGRAPHS.get(texts, r"\dots")
     word = "".join(texts)
     if run[-2].end == run[-1].start and (word in WORDS or re.fullmatch(r"\d+(\.\d+)?", word)):
         return _ALIASES.get(word, word)

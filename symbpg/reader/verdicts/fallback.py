@@ -12,20 +12,20 @@ from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.problems import MAX_READINGS
 from symbpg.reader.translation.context import Record
 from symbpg.reader.verdicts.checker import Checker, Outcome, Sides
-from symbpg.reader.verdicts.repairs import repairs
+from symbpg.reader.verdicts.repairs import Doubt, repairs
 
 _ANY = "each symbol stands for any function"
 _MOST_ONE_SIDED = 1
 
 
-def outcome(sides: Sides, setting: Setting, checker: Checker, may_refute: bool) -> Outcome | None:
-    """A proof. Failing that, the refutation of a slip, which a small edit would mend."""
+def outcome(sides: Sides, setting: Setting, checker: Checker, doubt: Doubt | None) -> Outcome | None:
+    """A proof. Failing that, the refutation of a slip, which a small edit would mend, unless `doubt` is None."""
     tried = []
     for reading in readings(sides, setting):
         if checker.holds(reading.claim):
             return None if _is_vacuous(reading, sides, checker) else _judged(reading, checker, _ANY)
         tried.append(reading)
-    return _slip(tried, sides, setting, checker) if may_refute else None
+    return _slip(tried, sides, setting, checker, doubt) if doubt is not None else None
 
 
 def _is_vacuous(reading: Reading, sides: Sides, checker: Checker) -> bool:
@@ -33,15 +33,15 @@ def _is_vacuous(reading: Reading, sides: Sides, checker: Checker) -> bool:
     return "0" not in map(str, sides) and checker.holds(replace(reading.claim, rhs=S.Zero))
 
 
-def _slip(tried: Sequence[Reading], sides: Sides, setting: Setting, checker: Checker) -> Outcome | None:
+def _slip(tried: Sequence[Reading], sides: Sides, setting: Setting, checker: Checker, doubt: Doubt) -> Outcome | None:
     near = [r for r in tried if len(r.one_sided) <= _MOST_ONE_SIDED and not r.options.is_normalised]
     for reading in near[:2]:
-        for repair in islice(repairs(sides, setting), MAX_READINGS):
+        for repair in islice(repairs(sides, setting, doubt), MAX_READINGS):
             mended = read(repair.sides, setting, reading.options)
             if mended and checker.holds(mended.claim) and not _is_vacuous(mended, sides, checker):
                 # The counterexample's laws must sum to 1.
                 narrowest = read(sides, setting, replace(reading.options, is_normalised=True))
-                return narrowest and _judged(narrowest, checker, f"{_ANY}; it holds {repair.words}")
+                return _judged(narrowest, checker, f"{_ANY}; it holds {repair.words}") if narrowest else None
     return None
 
 

@@ -62,7 +62,7 @@ def _in_a_document(readings: Readings, row: StepResult) -> StepResult:
         judged = _withheld(judged, f'its text has the condition "{step.premise}", which was not read')
     if step.sign == "=" and (step.role.kind != "setting" or step.is_displayed):
         judged = next(_second_attempts(readings, judged, row), judged)
-    is_a_step = judged.status == "proved" or (step.role.kind == "remark" and is_false)
+    is_a_step = judged.status == "proved" or (step.role.kind == "remark" and (is_false or judged.status == "refuted"))
     return judged if is_a_step or step.role.kind in ("claim", "rewrite") else row
 
 
@@ -102,13 +102,13 @@ def _second_attempts(readings: Readings, judged: StepResult, row: StepResult) ->
         # What holds for any meaning of its symbols was misread.
         yield from (proof for proof in _as_plain_mathematics(readings, row) if not readings.repair)
     elif judged.status in ("unread", "undecided"):
-        yield from _as_plain_mathematics(readings, row, may_refute=step.role == roles.CLAIM and not step.is_uncertain)
+        yield from _as_plain_mathematics(readings, row, may_refute=step.role.kind != "setting")
         yield from _by_reduction(readings, row)
 
 
 def _as_plain_mathematics(readings: Readings, row: StepResult, may_refute: bool = False) -> Iterator[StepResult]:
     step = readings.step
-    outcome = fallback.outcome(readings.sides, step.setting, readings.checker, may_refute)
+    outcome = fallback.outcome(readings.sides, step.setting, readings.checker, readings.doubt if may_refute else None)
     if outcome and outcome.status != "undecided" and not any(doubts.about_a_proof(step, outcome)):
         yield _reported(row, outcome)
 
@@ -136,7 +136,8 @@ def _through(words: str, row: StepResult) -> StepResult:
 def _is_a_restated_slip(readings: Readings) -> bool:
     """A formula that is one sign or one log away from a true one neither defines nor describes anything."""
     step = readings.step
-    may_be_no_claim = step.role.kind in ("remark", "rewrite") or step.role == roles.DESCRIPTION
+    is_the_objective = readings.sides[0].factors[0].text == "J" and step.role.words.endswith("anew")
+    may_be_no_claim = step.role.kind in ("remark", "rewrite") or step.role == roles.DESCRIPTION or is_the_objective
     return may_be_no_claim and step.is_displayed and readings.natural.status == "refuted" and bool(readings.repair)
 
 

@@ -11,6 +11,7 @@ from itertools import islice
 
 from symbpg.reader.meaning.declarations import BOTH, inferred
 from symbpg.reader.meaning.outline import Step
+from symbpg.reader.meaning.roles import CLAIM, DESCRIPTION
 from symbpg.reader.problems import MAX_READINGS
 from symbpg.reader.verdicts import doubts
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome, Sides
@@ -94,14 +95,19 @@ class Readings:
         choices = islice(dict.fromkeys((*remedies, *record.alternatives)), _MOST_ADVICE)
         return next(filter(self._is_proved_under, choices), "")
 
+    @property
+    def doubt(self) -> Doubt:
+        step = self.step
+        if step.role not in (CLAIM, DESCRIPTION):
+            return "definition"
+        is_conditional = step.premise or step.is_uncertain or step.role == DESCRIPTION
+        return "condition" if is_conditional or doubts.may_absorb_a_constant(step) else ""
+
     @cached_property
     def repair(self) -> str:
         """The small edit, if there is one, that shows it to be a slip."""
         step = self.step
-        is_conditional = step.premise or step.is_uncertain or doubts.may_absorb_a_constant(step)
-        doubt: Doubt = "condition" if is_conditional or step.role.kind == "setting" else ""
-        doubt = "definition" if step.role.kind in ("remark", "rewrite") else doubt
-        found = islice(repairs(self.sides, step.setting, doubt), MAX_READINGS // 2) if step.sign == "=" else ()
+        found = islice(repairs(self.sides, step.setting, self.doubt), MAX_READINGS // 2) if step.sign == "=" else ()
         return next((repair.words for repair in found if self.checker.proves(repair.sides, step.setting)), "")
 
     def _is_proved_under(self, declaration: str) -> bool:

@@ -88,14 +88,21 @@ def _first_term(side: Node) -> Node:
 
 def _is_a_problem(side: Node) -> bool:
     """Whether it is a maximum or a minimum over a policy or its parameters."""
-    term = _first_term(side)
-    scripts = [factor.sub for factor in term.factors[:2] if factor.sub]
-    return is_an_optimum(term) and bool(scripts) and scripts[0].mentions(r"\pi", r"\theta", r"\phi", "w", "q")
+    return is_an_optimum(_first_term(side)) and _variable(side) in (r"\theta", r"\phi", r"\psi", "w", "q")
+
+
+def _variable(side: Node) -> str:
+    """What it is optimised over. A policy counts as its parameters."""
+    scripts = [factor.sub for factor in _first_term(side).factors[:2] if factor.sub]
+    names = [node.text for script in scripts[:1] for node in script.walk() if node.kind == "name"]
+    return "".join(names[:1]).replace(r"\pi", r"\theta")
 
 
 def _of_problems(left: Node, right: Node) -> Iterator[Reduction]:
     """Authors write = between two problems that have the same solutions."""
     operators = [str(product(_first_term(side).factors[:2])).partition("_")[0] for side in (left, right)]
+    if ("arg" in operators[0]) != ("arg" in operators[1]) or _variable(left) != _variable(right):
+        return
     sign = "-" * (("max" in operators[0]) != ("max" in operators[1]))
     one, other = (Node("group", "[", (_objective(side),)) for side in (left, right))
     is_a_place = all("arg" in operator for operator in operators)
