@@ -88,6 +88,14 @@ $$\sum_{k=0}^T \gamma^k r_{t+k} = \sum_{k=t}^{T-1} \gamma^{k-t} r_k$$ ⇒ proved
     "a word in a script": r"""
 $$L_{DPO}(\theta) = E_{a \sim \mu(\cdot|s)}[\log \pi_\theta(a|s)]$$
 $$\nabla L_{DPO}(\theta) = \sum_a \mu(a|s) \nabla \pi_\theta(a|s)$$ ⇒ refuted""",
+    "a whole transition drawn at once": r"""
+$$E_{(s, a, r, s') \sim \pi}[r + \gamma V^\pi(s') - V^\pi(s)] = 0$$ ⇒ proved""",
+    "the entropy of an episode": r"""
+$$-E_{\tau \sim p_\theta}[\log p_\theta(\tau)] = H(p_\theta(\tau))$$ ⇒ proved""",
+    "a baseline of the other answers": r"""
+$\pi(y|x)$, $b_k = \frac{1}{K-1} \sum_{j \ne k} r(x, y_j)$
+$$r(x, y_k) + (K - 1) b_k = K \bar{r}$$ ⇒ proved
+where $\bar{r} = \frac1K \sum_{j=1}^K r(x, y_j)$""",
 }
 NOT_ACCUSED = {
     "a number for the return": r"$$E[\sum_{t=0}^\infty \gamma^t r_t] = \frac{1}{1 - \gamma}$$",

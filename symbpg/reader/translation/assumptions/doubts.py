@@ -90,9 +90,8 @@ def _of_its_symbols(sides: Sequence[Any], context: Context) -> Iterator[str]:
     if len(context.values) > 1:
         yield "one value is defined in a way of its own, so another may be too"
     endless = (total for side in sides for total in side.atoms(Sum) if total.limits[-1] is sympy.oo)
-    if any(isinstance(total.body, RewardAt) for total in endless):
-        yield "it has a discount, and a sum of rewards to ∞ that has none"
-    if context.ends_by_chance and not any(side.mentions(r"\infty") for side in context.sides):
+    is_undiscounted = context.ends_by_chance or any(isinstance(total.body, RewardAt) for total in endless)
+    if is_undiscounted and not any(side.mentions(r"\infty") for side in context.sides):
         yield "a definition that it uses has a sum to ∞ with no discount, which may not converge"
 
 

@@ -31,6 +31,9 @@ from symbpg.reader.translation.expectations import letters
 from symbpg.reader.translation.expectations.laws import VISITS, Draw
 from symbpg.reader.translation.symbols import names
 
+_OF_TRANSITIONS = ("p", "P", r"\pi", r"\mathcal{P}", "D", r"\mathcal{D}")
+"""The laws from which a next state is drawn by the dynamics."""
+
 
 def mean(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: Node) -> Any:
     """`body` is made of the `whole` operand's parts."""
@@ -88,10 +91,11 @@ def _chance(item: Node, draw: Draw, body: Node, scope: Scope) -> Any:
         if len(draw.items) > 1 and law.name != r"\pi":
             law = Use(r"\pi", policies=law.policies, typed=law.typed) if law.policies else _unknown(law)
         return names.meaning(replace(law, arguments=(item,), given=(state,), takes_episode=False), scope)
-    if sort == "state" and item.text.endswith("'") and not stated and law.title in ("p", "P", r"\pi", r"\mathcal{P}"):
+    if sort == "state" and item.text.endswith("'") and not stated and law.title in _OF_TRANSITIONS:
         typed = {node.text for node in (*body.walk(), *letters.free(body, scope))}
         action = min(scope.vocabulary.actions & typed - {"A"} or {"a"})
-        stated, law = (replace(item, text=item.text[:-1]), Node("name", action + item.text[1:-1])), Use("P")
+        place = replace(item, text=item.text[:-1]), Node("name", action + item.text[1:-1])
+        return names.meaning(Use("P", arguments=(item,), given=place), scope)
     is_prompt = any(item.letter == prompt for prompt, _ in scope.vocabulary.answers) and not law.policies
     if sort == "state" and (law.name in ("D", r"\mathcal{D}") or is_prompt):
         if stem(item) in "sS" and not scope.setting.kind(replace(law, arguments=(item,))):

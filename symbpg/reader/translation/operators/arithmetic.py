@@ -15,12 +15,9 @@ import sympy
 from symbpg.notation import (
     Actions,
     Eq,
-    Maximum,
-    Minimum,
     States,
     Sum,
     T,
-    average_reward,
     grad,
     indicator,
     pi,
@@ -29,19 +26,18 @@ from symbpg.notation import (
     u,
     x,
 )
-from symbpg.notation.variables import ActionSymbol, StateSymbol
+from symbpg.notation.variables import ActionSymbol
 from symbpg.reader.meaning.binding import product_reach, with_sum_extended
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.glossary import is_customary
-from symbpg.reader.meaning.normalisation import mapped
 from symbpg.reader.meaning.vocabulary import BINDERS, DOTS, OPERATORS, PROBABILITIES, Use, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.decoration import AT
 from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.translation.context import Operand, Scope
-from symbpg.reader.translation.episodes import places, summing
+from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.expectations import letters, means
-from symbpg.reader.translation.operators import functions, series, sums, vectors
+from symbpg.reader.translation.operators import extremes, functions, series, sums, vectors
 from symbpg.reader.translation.operators.derivatives import NO_FORMULA, coordinate, gradient_of, over_all_terms
 from symbpg.reader.translation.operators.powers import follows, power, raised, with_power_outside
 from symbpg.reader.translation.symbols import names, quantities
@@ -175,9 +171,9 @@ def first_factor(factors: Sequence[Node], scope: Scope) -> Operand:
     if head.text == "log":
         return _logarithm(head, rest, scope)
     if head.text == r"\lim":
-        return _long_run(rest, scope), ()
+        return extremes.limit(rest, scope), ()
     if head.text in ("min", "max") and head.sub:
-        return _extreme(head, rest, scope), ()
+        return extremes.extreme(head, rest, scope), ()
     if head.letter in ("exp", r"\sqrt") and rest and not rest[0].is_bracket:
         value, after = first_factor(rest, scope)
         return (sympy.exp if head.letter == "exp" else sympy.sqrt)(value), after
@@ -188,46 +184,6 @@ def first_factor(factors: Sequence[Node], scope: Scope) -> Operand:
     if head.text in ("min", "max"):
         raise UnreadableError(f"`{head}` does not say what it is taken over")
     return _symbol(head, rest, scope)
-
-
-def _extreme(operator: Node, rest: Sequence[Node], scope: Scope) -> Any:
-    script = operator.sub or NOTHING
-    items = (script.parts[0] if script.signs == (r"\in",) else script).items
-    value = scope.vocabulary.lone_use(product(rest)) if rest else None
-    if (
-        operator.text == "max"
-        and script.letter == r"\pi"
-        and value
-        and value.name in "VvQq"
-        and value.policies == ("",)
-    ):
-        return quantities.optimal_value(replace(value, policies=()), scope)
-    if any(scope.vocabulary.sort(item) not in ("state", "action") for item in items):
-        raise UnreadableError("a maximum or a minimum is read only over states or actions")
-    if timed := next((item for item in items if scope.use(item).times), None):
-        letter = Node("name", stem(timed) + "'" * 3)
-        operator, *rest = (mapped(node, lambda part: letter if part == timed else part) for node in (operator, *rest))
-        return _extreme(operator, rest, scope)
-    symbols = []
-    for item in items:
-        scope, symbol = summing.bind_letter(item, scope)
-        symbols.append(symbol)
-    result = _run(rest, scope)
-    for symbol in symbols:
-        domain = States if isinstance(symbol, StateSymbol) else Actions
-        result = (Maximum if operator.text == "max" else Minimum)(result, (symbol, domain))
-    return result
-
-
-def _long_run(rest: Sequence[Node], scope: Scope) -> Any:
-    """The only limit that is read is the average reward."""
-    body = product(rest) if rest else NOTHING
-    uses = [use for use in scope.vocabulary.uses(body) if use.name[-1].isalpha() and use.name != r"\infty"]
-    others = [use for use in uses if not scope.glossary.is_of_the_model(use) and use.name not in ("R", "A", "h", "n")]
-    is_per_step = body.mentions(r"\sum") == any(node.kind == "fraction" for node in body.walk())
-    if others or not (body.mentions("r", "R") and body.mentions("E") and is_per_step) or body.mentions(r"\gamma"):
-        raise UnreadableError("a limit is read only where it is the average reward or the stationary distribution")
-    return average_reward
 
 
 def _evaluated_at(bar: Node, scope: Scope) -> Any:
@@ -322,7 +278,9 @@ def _meaning(use: Use, scope: Scope) -> Any:
 
 
 def _refuse_a_possible_time(head: Node, bracket: Node, scope: Scope) -> None:
-    """`b(t+1)` may be a baseline at a time as well as a product."""
+    """`b(t+1)` may be a baseline at a time as well as a product, and `H(X)` an entropy."""
+    if head.letter == "H" and bracket.text == "(" and bracket.parts[0].kind != "sum":
+        scope.context.guess(f"`H{bracket}` may be a function, and no multiple of the horizon")
     is_open = head.letter in ("b", "c", r"\alpha") and not scope.setting.kind(scope.use(head))
     if is_open and bracket.text == "(" and scope.vocabulary.is_index(bracket):
         raise UnreadableError(f"`{head}{bracket}` may be a function of time or a product; write a subscript or \\cdot")

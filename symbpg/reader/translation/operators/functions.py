@@ -51,7 +51,7 @@ def applied(head: Node, inside: Node, scope: Scope) -> Any | None:
         if isinstance(law, Weight) or isinstance(other, Weight):
             raise UnreadableError("the total variation is read only between two policies in one state")
         return Sum(sympy.Abs(law - other), (scope.fresh(ActionSymbol, "u"), Actions)) / 2
-    if head.letter in ("H", r"\mathcal{H}") and inside.factors[0].text in (r"\pi", *scope.vocabulary.laws):
+    if head.letter in ("H", r"\mathcal{H}") and inside.factors[0].text in (r"\pi", "p", "P", *scope.vocabulary.laws):
         return -_mean_logarithm(_law(inside, scope), sympy.S.One, scope)
     if (
         head.text in ("V", "v")

@@ -35,7 +35,7 @@ def summed(span: Span, body: Any, scope: Scope) -> Any:
                 raise UnreadableError(
                     "a sum over episodes is read only with their probability, as in p(τ), as a factor"
                 )
-            if not term.has(Weight) or any(isinstance(factor, PolicyAt) for factor in sympy.Mul.make_args(term)):
+            if any(isinstance(factor, PolicyAt) for factor in sympy.Mul.make_args(term)):
                 scope.context.guess("a sum over episodes does not have their probability as a factor")
             weights = [Weight(pi, span.low, span.high)]
         weight = min(weights, key=lambda weight: (weight.args[0] != pi, str(weight.args[0])))

@@ -167,7 +167,8 @@ def _series(first: Node, early: list[Any], late: list[Any], scope: Scope, count:
 
 def multiplied(factors: Sequence[Node], dots: int, scope: Scope) -> tuple[Any, Sequence[Node]]:
     """ρ_0 ρ_1 ⋯ ρ_t as a product, with the factors after it."""
-    early, rest = [], [factor for factor in factors[:dots] if factor.letter != r"\cdot"]
+    rest: Sequence[Node] = [factor for factor in factors[:dots] if factor.letter != r"\cdot"]
+    early = []
     first = rest[: len(rest) - len(scope.first_factor(rest)[1])]
     while rest:
         value, rest = scope.first_factor(rest)

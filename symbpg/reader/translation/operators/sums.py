@@ -136,12 +136,19 @@ def _implied(operator: Node, body: Node, scope: Scope) -> list[Node]:
 def _over_index(operator: Node, items: list[Node], body: Node, scope: Scope) -> Any:
     if operator.sub and operator.sub.items[0].signs == ("=",):
         items = items[:1] if all(item.signs == (r"\ne",) for item in operator.sub.items[1:]) else items
+    if operator.sub and items[1:] and operator.sub.items == tuple(items) and not operator.sup:
+        nested = [replace(operator, sub=item) for item in items]
+        return scope.lower(product([*nested, Node("group", "[", (body,))]))
     if len(items) != 1 or not items[0].letter:
         raise UnreadableError(f"`{operator}` does not run over one index")
     letter = items[0].letter
     binder = Sum if operator.text == r"\sum" else Product
     if _numbers_episodes(operator, letter, body, scope):
         return _over_episodes(operator, letter, body, scope)
+    if operator.sub and operator.sub.signs == (r"\ne",) and not operator.sup:
+        whole = _over_index(replace(operator, sub=items[0]), items, body, scope)
+        omitted = scope.binding({letter: scope.lower(operator.sub.parts[1])}).lower(body)
+        return whole - omitted if binder is Sum else whole / omitted
     ends = operator.sup if operator.sup and operator.sup.text == "length" else None
     low, high = _limits(replace(operator, sup=None) if ends else operator, letter, scope)
     index = scope.fresh(IndexSymbol, letter)

@@ -10,7 +10,7 @@ _OPPOSITES = {"max": "min", r"\argmax": r"\argmin", "argmax": "argmin"}
 
 
 def inside(step: Subject) -> Subject:
-    sides = _inside(*step.sides)
+    sides = _inside(step.sides[0], step.sides[1])
     if sides == tuple(step.sides):
         return step
     return replace(step, sides=sides, guesses=(*step.guesses, "two different functions may have one optimum"))

@@ -35,7 +35,9 @@ def definitions(use: Use, scope: Scope) -> list[Definition]:
     rivals = [rival for rival in rivals if not _is_the_usual_meaning(rival, use)]
     # Outside its batch, a batch's mean is just a constant.
     has_batch = any(runs_over_a_batch(node, scope.vocabulary) for side in scope.context.sides for node in side.walk())
-    return [rival for rival in rivals if use.name != "b" or has_batch or not _is_of_a_batch(rival, scope)]
+    return [
+        rival for rival in rivals if use.name != "b" or has_batch or use.episode or not _is_of_a_batch(rival, scope)
+    ]
 
 
 def _is_the_usual_meaning(definition: Definition, use: Use) -> bool:

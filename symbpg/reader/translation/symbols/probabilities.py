@@ -217,8 +217,12 @@ def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
         return P(following, state, action)
     rewards = [item for item in arguments if scope.vocabulary.sort(item) == "reward"]
     if rewards:
-        # The law of a reward is free of θ, so a gradient passes it by.
-        if not (rewards[0].letter in scope.bound or (rewards[0].sub and scope.is_differentiated)) or rewards[1:]:
+        # The law of a reward is free of θ, so a gradient passes it by. In p(τ), it is part of its transition's.
+        is_of_a_path = bool(arguments[1:]) and any(side.mentions(r"\tau") for side in scope.context.sides)
+        if (
+            not (rewards[0].letter in scope.bound or (rewards[0].sub and (scope.is_differentiated or is_of_a_path)))
+            or rewards[1:]
+        ):
             raise UnreadableError(f"`{use.typed}` is read only in a sum over the reward")
         arguments = tuple(item for item in arguments if item not in rewards)
     subjects, given = places.conditions(arguments, scope), places.conditions(use.given, scope)
