@@ -217,7 +217,7 @@ def _at_an_outcome(law: Use, scope: Scope) -> Any:
 
 
 def _mean_logarithm(law: Any, other: Any, scope: Scope) -> Any:
-    if isinstance(law, Weight) != isinstance(other, Weight):
+    if other != 1 and isinstance(law, Weight) != isinstance(other, Weight):
         raise UnreadableError("a divergence is between two policies in one state, or two laws of the episode")
     if isinstance(law, Weight):
         return E(sympy.log(without_weights(law / other)), given=law.span.before, under=law.args[0])
