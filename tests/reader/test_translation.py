@@ -96,6 +96,15 @@ $$-E_{\tau \sim p_\theta}[\log p_\theta(\tau)] = H(p_\theta(\tau))$$ ⇒ proved"
 $\pi(y|x)$, $b_k = \frac{1}{K-1} \sum_{j \ne k} r(x, y_j)$
 $$r(x, y_k) + (K - 1) b_k = K \bar{r}$$ ⇒ proved
 where $\bar{r} = \frac1K \sum_{j=1}^K r(x, y_j)$""",
+    "a mean beside a value is given its place": r"""
+$$E[r_t + \gamma V^\pi(s_{t+1})] = Q^\pi(s_t, a_t)$$ ⇒ proved
+$$E[r_t - \gamma V^\pi(s_{t+1})] = Q^\pi(s_t, a_t)$$ ⇒ refuted""",
+    "an advantage is held fixed": r"""
+$$\nabla (\log \pi_\theta(a|s) A(s, a)) = A(s, a) \nabla \log \pi_\theta(a|s)$$ ⇒ proved""",
+    "answers drawn by the policy": r"""
+$$\nabla E_{(x, y) \sim D_{\pi_\theta}}[r(x, y)] = E_{(x, y) \sim D_{\pi_\theta}}[r(x, y) \nabla \log \pi_\theta(y|x)]$$ ⇒ proved""",
+    "rewards and transitions under a policy": r"""
+$$r^\pi(s) + \gamma \sum_{s'} P^\pi(s, s') V^\pi(s') = V^\pi(s)$$ ⇒ proved""",
 }
 NOT_ACCUSED = {
     "a number for the return": r"$$E[\sum_{t=0}^\infty \gamma^t r_t] = \frac{1}{1 - \gamma}$$",

@@ -253,8 +253,10 @@ class Scope:
             self.context.guess("a policy with a star is read only where a formula gives it")
         if name == self.context.live:
             return pi
+        if printed(name) == "pi":
+            raise UnreadableError("it is not clear whether a bare π is the policy that depends on θ")
         self.context.other_policies.add(name)
-        return mu if name == r"\mu" else Policy(printed(name) + "'" * (printed(name) == "pi"))
+        return mu if name == r"\mu" else Policy(printed(name))
 
 
 def printed(policy: str) -> str:

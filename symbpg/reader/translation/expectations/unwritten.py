@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from symbpg.notation import E, J, Sum, T, gamma, grad, rollout, s
+import sympy
+
+from symbpg.notation import E, J, States, Sum, T, gamma, grad, p0, rollout, s
+from symbpg.notation.episode import ActionAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
@@ -17,7 +20,8 @@ def with_means(sides: Sequence[Any], context: Context) -> Sequence[Any]:
     is_of_batches = all(side.has(rollout) and side.has(grad) and not side.has(Moment) for side in sides)
     if is_of_batches and not context.follows(Convention.SAMPLE):
         return [E(side) for side in sides]
-    sides = list(sides)
+    sides = [_with_the_prompt_drawn(one, other, context) for one, other in (sides, sides[::-1])]
+    sides = [_given_the_place(one, other, context) for one, other in (sides, sides[::-1])]
     for number, (one, other) in enumerate(((sides[0], sides[1]), (sides[1], sides[0]))):
         if not other.has(Moment, J, TimedValue) or set(loose(other)) - {s[0]} or one.has(rollout):
             continue
@@ -39,3 +43,31 @@ def with_means(sides: Sequence[Any], context: Context) -> Sequence[Any]:
             one = one if weight is None else Sum(weight * one, (times[0], 0, T - 1))
         sides[number] = one
     return sides
+
+
+def _with_the_prompt_drawn(one: Any, other: Any, context: Context) -> Any:
+    """KL(π(·|x) ‖ π_ref(·|x)) beside a mean over x stands for its own mean."""
+    drawn = {chance.args[0] for chance in other.atoms(p0)} - other.free_symbols
+    if len(prompts := drawn & one.free_symbols) != 1 or not context.setting.vocabulary.answers:
+        return one
+    (prompt,) = prompts
+    context.guess(f"`{prompt}` is drawn on one side, and free on the other")
+    return Sum(p0(prompt) * one, (prompt, States))
+
+
+def _given_the_place(one: Any, other: Any, context: Context) -> Any:
+    """In Q(s_t, a_t) = E[r_t + γ V(s_{t+1})], the mean is given s_t and a_t."""
+    if not isinstance(other, TimedValue) or list(loose(one)) or not one.has(E):
+        return one
+    place = tuple(other.place)
+    if place == (s[0],) or not all(isinstance(item, StateAt | ActionAt) for item in place):
+        return one
+    if context.follows(Convention.PAST, by_default=False):
+        return one
+    terms = sympy.Add.make_args(one)
+    return sympy.Add(*(sympy.Mul(*(_given(factor, place) for factor in sympy.Mul.make_args(term))) for term in terms))
+
+
+def _given(factor: Any, place: tuple[Any, ...]) -> Any:
+    is_bare = isinstance(factor, E) and not factor.given and not factor.over
+    return E(factor.args[0], given=place, under=factor.under) if is_bare else factor

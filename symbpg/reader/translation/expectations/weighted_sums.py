@@ -73,6 +73,11 @@ def mean(body: Node, draws: list[Draw], given: list[Node], scope: Scope, whole: 
 
 def _chance(item: Node, draw: Draw, body: Node, scope: Scope) -> Any:
     law, sort = draw.law or Use(r"\pi"), scope.vocabulary.sort(item)
+    if sort == "sample" and draw.law is None and scope.vocabulary.trained:
+        scope.context.guess(f"a mean does not say which law `{item}` is drawn from")
+        law = Use(min(scope.vocabulary.trained))
+    if law.name in ("D", r"\mathcal{D}") and law.policies and sort == "action":
+        law = Use(r"\pi", policies=law.policies, typed=law.typed)
     stated = tuple(
         node for node in (*law.arguments, *law.given) if node != item and scope.vocabulary.sort(node) != "dots"
     )

@@ -4,13 +4,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from symbpg.notation import Eq, indicator
+import sympy
+
+from symbpg.notation import Actions, Eq, Sum, indicator, u
+from symbpg.notation.variables import fresh
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.context import Scope, plain
 from symbpg.reader.translation.episodes import places
-from symbpg.reader.translation.symbols import quantities
+from symbpg.reader.translation.episodes.placeholders import Paid
+from symbpg.reader.translation.symbols import distributions, quantities
 
 _CONSTANTS = ("b", "c", r"\alpha", r"\beta", r"\epsilon", r"\eta", r"\kappa", r"\sigma")
 _CRITICS = (*VALUES, *(rf"\hat{{{letter}}}" for letter in "VvQq"))
@@ -38,6 +42,7 @@ def customary(use: Use, scope: Scope) -> Any | None:
         use = replace(use, arguments=use.arguments[::-1])
     for reader in (
         _kronecker,
+        _under_a_policy,
         _reward,
         _objective,
         _average_reward,
@@ -207,3 +212,20 @@ def _kronecker(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     if [scope.vocabulary.sort(item) for item in items] not in (["state"] * 2, ["action"] * 2):
         return None
     return indicator(Eq(*(places.variable(item, scope) for item in items)))
+
+
+def _under_a_policy(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
+    """r^π(s) is the mean reward in s, and d^π(s, a) is d^π(s) π(a|s) where d^π(s) has its usual meaning."""
+    of_the_state = replace(use, arguments=use.arguments[:1])
+    is_reward = use.name in ("r", "R", r"\mathcal{R}") and sorts == ("state",)
+    is_occupancy = use.name in ("d", r"\rho") and sorts == _PLACES[1] and not scope.setting.lookup(of_the_state)
+    if not (is_reward or is_occupancy) or r"\pi" not in use.typed or use.times or use.given or scope.context.standalone:
+        return None
+    scope.context.guess(f"`{use.typed}` is not defined")
+    policy, (state, *action) = scope.policy(use.policies[:1]), [places.variable(item, scope) for item in use.arguments]
+    if is_occupancy:
+        kind = scope.setting.kind(of_the_state)
+        visits = distributions.state_distribution(of_the_state, scope, kind if kind in distributions.KINDS else None)
+        return visits * policy(*action, state)
+    taken = fresh(u, state)
+    return Sum(policy(taken, state) * Paid(sympy.Tuple(state, taken)), (taken, Actions))

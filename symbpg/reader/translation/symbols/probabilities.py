@@ -71,6 +71,8 @@ def probability(use: Use, scope: Scope) -> Any | None:
         return _state_probability(use, scope)
     if (subjects, given) == (("state",), ("state",)) and use.name in ("d", r"\rho", r"\nu", r"\eta") and use.policies:
         return state_distribution(use, scope)
+    if subjects == ("state", "state") and use.name in GENERIC and use.policies and not (given or use.arguments[0].sub):
+        return _general(replace(use, arguments=use.arguments[1:], given=use.arguments[:1]), scope, subjects[:1])
     if use.name in (*GENERIC, "T") and not use.label:
         return _general(use, scope, subjects)
     return None
