@@ -4,6 +4,14 @@ import pytest
 
 RETURN = r"$V^\pi(s) = E[\sum_{t=0}^\infty \gamma^t r_t | s_0 = s]$"
 DOCUMENTS = {
+    "a topic opens a reading": r"""A verifier marks each answer.
+$$E_{y \sim \pi(\cdot|x)}[r(x,y)^2] = E_{y \sim \pi(\cdot|x)}[r(x,y)]$$ ⇒ suspect
+$$E_{y \sim \pi(\cdot|x)}[r(x,y)^2] = 1$$ ⇒ refuted""",
+    "an equation is solved": r"""Set the derivative to zero:
+$$E[r_t^2 (G_t - b)] = 0$$
+This gives
+$$b E[r_t^2] = E[r_t^2 G_t]$$ ⇒ undecided""",
+    "an equation for the policy": r"""$$r(s,a) - \beta \log \pi(a|s) - \lambda = 0$$ ⇒ undecided""",
     "a special value ends with its sentence": r"""When $\lambda = 1$,
 $$\lambda r_t = r_t$$ ⇒ proved
 For any $\lambda$ we have

@@ -20,6 +20,7 @@ from symbpg.reader.text.containers import Comment, Item, Omission
 from symbpg.reader.text.statements import Label, Side, Statement, join, statements
 from symbpg.reader.text.tokens import Token
 
+_MOST_MOVES = 3
 _NEIGHBOURS = 24
 """More than the formulas of two sentences."""
 
@@ -171,7 +172,19 @@ class Outline:
         for premise in (s for s in near if s.signs and premises.follows_from(s, statement)):
             if not self._is_used(premise) and roles.role(premise, 0, self.glossary).kind == "setting":
                 return premise.latex
-        return premises.unused(statement, near, self._is_used)
+        return premises.unused(statement, near, self._is_used) or self._equation_solved(statement, position)
+
+    def _equation_solved(self, statement: Statement, position: int) -> str:
+        """After `E[g²(R - b)] = 0` is supposed, `b E[g²] = E[g² R]` is a move in solving it, and no identity."""
+        before = (self._statements.get(n) for n in range(position - 1, position - _NEIGHBOURS, -1))
+        chains = [s for s in before if s and s.signs and s.formula.displayed and not s.in_margin]
+        for chain in chains[:_MOST_MOVES] if not statement.runs_on else ():
+            if section_of(chain.formula) != section_of(statement.formula):
+                break
+            is_supposed = roles.role(chain, len(chain.signs) - 1, self.glossary) in roles.EQUATIONS
+            if is_supposed and _names(statement) <= _names(chain) and not self._is_used(chain):
+                return chain.latex
+        return ""
 
     def _is_used(self, statement: Statement) -> bool:
         """Whether it gives a definition, a condition or a hypothesis, or says what a symbol is."""
@@ -209,6 +222,11 @@ class Outline:
             is_a_claim = setting.kind(head) not in (None, "any function", "any constant")
             return roles.CLAIM if is_a_claim else Role("setting", f"`{head.typed}` is as declared")
         return self._roles[setting.position]
+
+
+def _names(statement: Statement) -> set[str]:
+    trees = (side.tree for side in statement.sides if side.tree)
+    return {node.text for tree in trees for node in tree.walk() if node.kind == "name"} - {r"\cdot", "/", "exp"}
 
 
 def _step(statement: Statement, position: int, left: Side, sign: Token, right: Side, scopes: Scopes) -> Step:

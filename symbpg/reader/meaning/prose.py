@@ -13,6 +13,7 @@ _MARKUP = re.compile(
     r"\\(?:begin|end|label|cite\w*|(?:eq)?ref)\{[^{}]*\}|\\(?:text\w\w|emph)\b|:math:|\{math\}|[*{}`~]"
 )
 _BREAK = re.compile(r"(?:\$\$|\\\]|\\end\{\w+\*?\}|^#+ .*|section\*?\{.*\})[ \t]*\n", re.MULTILINE)
+_LONGEST_CONNECTIVE = 12
 _DELIMITERS = " \t\n$\\()[]"
 _COPULA = r"[,:]?\s*(?:(?:is|be|are|denotes?|for(?= the)|as|represents?|means?)\s+)?"
 _NEGATION = re.compile(r"\b(?:unlike|not|no|than|beyond|unless|except|without|regardless|besides)\b", re.IGNORECASE)
@@ -50,12 +51,16 @@ _PASSAGES = {
     r"undiscounted|(?:ignor|omit|dropp?)\w* (?:\w+ )?discount\w*|discount (?:\w+ )?to \W*1": NO_DISCOUNT,
     r"detach\w*|no_grad|stop[ -]grad\w*|semi-gradient|(?:h[eo]ld|treat\w*) (?:\S+ ){0,4}(?:fixed|constants?)":
         "perhaps values are held fixed",
-    r"(?:binary|0[/-]1|zero-one) (?:\w+ )?rewards?|rewards? (?:is|are) (?:binary|\W*0\W* or \W*1)":
+    r"(?:binary|0[/-]1|zero-one) (?:\w+ )?rewards?|rewards? (?:is|are) (?:binary|\W*0\W* or \W*1)"
+    r"|verifi(?:er|able)s?|(?:pass|success) (?:rate|probability)|right or wrong|correct or incorrect|0\W* otherwise":
         r"perhaps assume r \in \{0, 1\}",
     r"(?:non-?negative|positive) rewards|rewards? (?:is|are) (?:\w+ )?(?:non-?negative|positive)":
         r"perhaps assume r \ge 0",
-    r"rewards? (?:\w+ ){0,3}only at the end": r"perhaps assume \mathbb{1}[t < T - 1] r_t = 0",
-    r"deterministic (?:state )?(?:transitions?|dynamics|environments?)|(?:transitions|dynamics) are deterministic":
+    r"rewards? (?:\w+ ){0,3}only (?:\w+ ){1,2}the (?:end|last|final)|(?:outcome|terminal|sparse) rewards?":
+        r"perhaps assume \mathbb{1}[t < T - 1] r_t = 0",
+    r"on-policy|(?:one|single|first) (?:\w+ )?(?:step|update|epoch)": r"perhaps assume \theta_{old} = \theta",
+    r"(?:start|beginning) of training|initiali[sz]\w+": r"perhaps assume \pi_{ref} = \theta",
+    r"deterministic (?:state )?(?:transitions?|dynamics|environments?|MDPs?)|(?<!policy\s)(?:is|are) deterministic":
         r"perhaps assume P(s'|s, a) \in \{0, 1\}",
     rf"(?:soft|regulari[sz]ed) (?:{_VALUE}|Q-function)s?": "V, Q are not read",
     r"(?:baselines?|b_t)\W(?:.{0,40}?(?:function of|depends? on)|.{0,9}the mean of).{0,40}?"
@@ -67,11 +72,12 @@ _CONDITION = (
     r"|(?:at|upon) (?:convergence|optimality)|converged|(?:in|at|for) (?:an?|the) (?:terminal|absorbing) state"
     r"|(?:if|when) (?:\S+ ){1,3}(?:is|are) (?:\w+ )?(?:terminal|absorbing|optimal|deterministic|uniform|equal|exact"
     r"|greedy|(?:non-?)?(?:positive|negative))|for (?:an? )?(?:positive|negative) advantages?"
+    r"|are (?:\w+ )?(?:independent(?! of)|uncorrelated)|is (?:inactive|active|tight|greedy)|the same reward"
 )
-_UP_TO_A_CONSTANT = r"(?:up to|omitting|dropping|ignoring) (?:\w+ ){0,2}constants?"
+_UP_TO_A_CONSTANT = r"(?:up to|omitting|dropping|ignoring) (?:\w+ ){0,2}(?:constants?|terms)|terms that depend on"
 _SUPPOSES = (
     r"(?:such that|s\.t\.|subject to|as long as|provided|suppos\w+|assum\w+|requir\w+|satisf\w+|set|setting|solv\w+"
-    r"|condition|constraint|known)\b[^.,;]{0,40}$|(?:if|iff|when|whenever|once|until|unless)\W*(?:\w+\W+){0,2}$"
+    r"|condition|constraint|known|wants?)\b[^.,;]{0,40}$|(?:if|iff|when|whenever|once|until|unless)\W*(?:\w+\W+){0,2}$"
 )
 _DEFINES = (
     r"(?:define[sd]?|denote[sd]?|let|put|write|where|with|comput\w+|introduc\w+|redefin\w+|choos\w+|choices?|pick"
@@ -89,6 +95,15 @@ def _before(formula: Formula) -> str:
     """The sentence that leads up to it."""
     text = formula.prose_before[-max(1, formula.start - formula.section_start) :].rstrip(_DELIMITERS)
     return _MARKUP.sub(" ", _BREAK.split(text)[-1]).rstrip(_DELIMITERS)
+
+
+def _reason(formula: Formula) -> str:
+    """As `_before`. If that is only a "therefore", the sentence before it gives the reason."""
+    own = _before(formula)
+    if own[_LONGEST_CONNECTIVE:].strip() or not formula.displayed:
+        return own
+    text = formula.source.visible[max(formula.section_start, formula.start - 300) : formula.start].rstrip(_DELIMITERS)
+    return ", ".join(re.split(r"[.!?]\s", _MARKUP.sub(" ", _BREAK.split(text)[-1]))[-2 if own.strip() else -1 :])
 
 
 def _after(formula: Formula) -> str:
@@ -136,7 +151,7 @@ def of_a_passage(text: str) -> Iterator[str]:
 def limits(formula: Formula) -> bool:
     """Whether its own sentence limits it by a condition that no declaration can state."""
     rest = "" if formula.text.rstrip().endswith(".") or _after(formula)[:1].isupper() else _after(formula)
-    sentence, has_gradient = f"{_before(formula)}, {rest}", r"\nabla" in (token.text for token in formula.tokens)
+    sentence, has_gradient = f"{_reason(formula)}, {rest}", r"\nabla" in (token.text for token in formula.tokens)
     return _affirms(_CONDITION, sentence) or (not has_gradient and _affirms(_UP_TO_A_CONSTANT, sentence))
 
 

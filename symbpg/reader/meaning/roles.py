@@ -35,6 +35,10 @@ class Role:
 
 
 CLAIM = Role("claim")
+SUPPOSITION, STATIONARITY = Role("setting", "a supposition"), Role("setting", "sets a derivative to 0")
+POINTWISE = Role("remark", "states an equation that the policy is to meet")
+EQUATIONS = (SUPPOSITION, STATIONARITY, POINTWISE)
+"""These are there to be solved."""
 DESCRIPTION = Role("setting", "describes the setting")
 
 
@@ -65,15 +69,24 @@ def role(statement: Statement, number: int, glossary: Glossary) -> Role:
     if not statement.is_set_off and (statement.runs_on or (number == 0 and not is_long)):
         return Role("setting", "a remark in the prose")
     if (len(statement.signs) == 1 or sign != "=") and prose.supposes(statement.formula):
-        return Role("setting", "a supposition")
+        return SUPPOSITION
     if sign == "=" and str(right) == "0" and _seeks_an_optimum(statement.sides[0].tree, glossary.vocabulary):
-        return Role("setting", "sets a derivative to 0")
+        return STATIONARITY
     if statement.in_margin and not is_long:
         return Role("setting", "a remark in the margin")
     has_decimals = any("." in n.text for tree in (left, right) if tree for n in tree.walk() if n.kind == "number")
     if has_decimals and sign not in ORDERS and any(tree and is_numeric_alone(tree) for tree in (left, right)):
         return Role("setting", "a worked example, whose decimals may be rounded")
-    return CLAIM
+    return (
+        POINTWISE if len(statement.signs) == 1 and sign == "=" and not is_long and _is_pointwise(left, right) else CLAIM
+    )
+
+
+def _is_pointwise(left: Node | None, right: Node | None) -> bool:
+    """As is r - β log π - λ = 0, which no one claims of every policy."""
+    if not (left and right and is_numeric_alone(right) and left.mentions(r"\pi")):
+        return False
+    return left.mentions("log") or left.kind == "fraction"
 
 
 def _claims_nothing(statement: Statement, number: int, glossary: Glossary) -> str:

@@ -65,6 +65,9 @@ def about_an_unknown(step: Step, verdict: Verdict) -> Iterator[str]:
     written = {d.subject.text.lstrip("\\") for d in step.setting.written if d.subject}
     if any(side.is_Number for side in sides) or step.setting.value("as written"):
         return
+    for side in sides:
+        if type(constant := side.as_coeff_Mul()[1]) is sympy.Symbol and not all(s.has(constant) for s in sides):
+            yield f"it may say what `{text(constant)}` is"
     for name in sorted(_unknowns(sides[0]) ^ _unknowns(sides[1])):
         if (
             name not in _ARBITRARY
