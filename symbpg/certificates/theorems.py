@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from textwrap import indent
 
-from symbpg.certificates.formulas import NoCertificate
-from symbpg.certificates.statements import Printed, printed
+from symbpg.certificates.printing.coverage import NoCertificate
+from symbpg.certificates.printing.statements import Printed, printed
 from symbpg.checking import Verdict
 from symbpg.notation import exp, log
 from symbpg.proofs.steps import Rule, Step
@@ -55,7 +55,9 @@ def _certified(verdict: Verdict) -> tuple[Printed, str]:
     chain = _chain(claim, steps)
     before = list(_stated(list(lemmas)))
     is_term = not before and chain.startswith("calc")
-    return claim, indent(chain if is_term else "\n  ".join(["by", *(indent(it, "  ").lstrip() for it in (*before, chain))]), "  ")
+    return claim, indent(
+        chain if is_term else "\n  ".join(["by", *(indent(it, "  ").lstrip() for it in (*before, chain))]), "  "
+    )
 
 
 def _written_out(steps: Sequence[Step], lemmas: Sequence[Verdict]) -> Iterator[Step]:

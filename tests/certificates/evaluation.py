@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from symbpg.certificates.printing.statements import printed
 from symbpg.certificates.project.modules import fixed_files
-from symbpg.certificates.statements import printed
 from symbpg.errors import UndefinedError
 from symbpg.terms import nodes as n
 from tests.oracle.enumerator import Enumerator, faults

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from symbpg import Claim, SymbpgError, check, render
+from symbpg.certificates.printing.statements import printed
 from symbpg.certificates.project.modules import fixed_files
 from symbpg.certificates.project.names import Names
-from symbpg.certificates.statements import printed
 from symbpg.certificates.theorems import theorem_of
 from symbpg.notation import *
 

@@ -11,8 +11,8 @@ from random import Random
 
 import pytest
 
+from symbpg.certificates.printing.statements import printed
 from symbpg.certificates.project import Project
-from symbpg.certificates.statements import printed
 from symbpg.certificates.theorems import NoCertificate
 from symbpg.exact.world import FunctionPoint
 from symbpg.terms import nodes as n

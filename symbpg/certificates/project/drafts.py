@@ -7,8 +7,8 @@ from pathlib import PurePath
 from typing import Literal
 
 import sympy
-from symbpg.certificates.theorems import NoCertificate, Theorem, theorem_of
 
+from symbpg.certificates.theorems import NoCertificate, Theorem, theorem_of
 from symbpg.checking.results import Place, Result, StepResult
 from symbpg.checking.verdict import Verdict
 from symbpg.notation.printing import plain, text

@@ -37,8 +37,13 @@ theorem chance_pos (h : PossibleUpTo m ω) (g : 0 ≤ M.T ∧ 2 * M.T ≤ m) (ha
     (reads : Reads (fun q => 0 ≤ q ∧ q ≤ 4 * M.T) C) : 0 < chance π C :=
   mean_pos (h.mono g.2) (by omega) (fun w v g => by rw [reads w v (g.mono (by omega))]) (fun _ => holds_nonneg)
     (by rw [holds_true happens]; grind)
-theorem chance_assumed {_ : DecidablePred C} (h : 0 < 𝔼 w ∼ episode π, 𝟙[C w]) : 0 < chance π C := by
-  simpa only [indicator_eq, chance] using h
+/-- What may happen under one policy may happen under all. -/
+theorem chance_assumed {μ : Policy M} {_ : DecidablePred C} (h : 0 < 𝔼 w ∼ episode μ, 𝟙[C w]) (g : 0 ≤ M.T)
+    (reads : Reads (fun q => 0 ≤ q ∧ q ≤ 4 * M.T) C) : 0 < chance π C := by
+  refine Classical.byContradiction fun never => ?_
+  rw [episode, redraw_congr (Y := fun _ => 0) (by omega) (possible_before_start (by omega)) fun w possible =>
+    indicator_eq.trans (holds_false fun happens => never (chance_pos possible (by omega) happens reads)), redraw_const] at h
+  grind
 
 theorem conditional_congr (h : ∀ w, C w → X w = Y w) : conditional π C X = conditional π C Y :=
   mul_congr (inside _ fun w => by have := h w; grind [holds]) rfl

@@ -59,6 +59,19 @@ theorem change_of_measure (π : Policy M) {first : Int} {ρ : Episode M → Int 
   refine later_stages_sum_out _ h.2.2 fun w v g => mul_congr (prod_congr fun i _ => ?_) (known w v g)
   simp only [ratio, g.s i (by omega), g.a i (by omega)]
 
+/-- The ratios of the steps after all that is read have mean 1. -/
+theorem later_ratios (π : Policy M) (t : Int) {first : Int} {ρ : Episode M → Int → K}
+    (h : 0 ≤ t ∧ lo ≤ 2 * t ∧ first ≤ t ∧ t ≤ k + 1 ∧ 2 * k + 2 ≤ hi) (known : Known (2 * t) X) (ratios : ∀ w t, ρ w t = ratio π μ w t) :
+    redraw μ lo hi ω (fun w => prod first k (ρ w) * X w) = redraw μ lo hi ω fun w => prod first (t - 1) (ρ w) * X w := by
+  have past : Known (2 * t) fun w => prod first (t - 1) (ρ w) * X w := fun w v g =>
+    mul_congr (prod_congr fun i _ => by simp only [ratios, ratio, g.s i (by omega), g.a i (by omega)]) (known w v g)
+  rw [later_stages_sum_out (2 * t) (by omega) past, ← compose (m := 2 * t) (by omega)]
+  refine inside _ fun w => ?_
+  rw [inside (redraw μ (2 * t) hi w) (g := fun v => prod first (t - 1) (ρ v) * X v * (prod t k (ρ v) * 1)) fun v => by
+    rw [← prod_join (a := t - 1) (b := t) (by omega)]; grind,
+    known_factor fun v v' g => past v v' (g.mono (by omega)), change_of_measure π (by omega) (fun _ _ _ => rfl) ratios, redraw_const]
+  grind
+
 /-- The policy with its gradient stopped. -/
 def Policy.frozen (π : Policy M) : Policy M where
   pr u x := sg (π u x)

@@ -78,10 +78,27 @@ theorem sum_succ (h : lo - 1 ≤ hi) : sum lo (hi + 1) f = sum lo hi f + f (hi +
   rw [range_succ h, over_append, over_cons, over_nil]; grind
 theorem sum_last (h : lo ≤ hi) : sum lo hi f = sum lo (hi - 1) f + f hi := by
   simpa using sum_succ (f := f) (lo := lo) (hi := hi - 1) (by omega)
+theorem sum_first (h : lo ≤ hi) : sum lo hi f = f lo + sum (lo + 1) hi f := by
+  induction hi using upward lo with
+  | base n _ => rw [sum_last h, sum_empty (by omega), sum_empty (by omega), show n = lo by omega]; grind
+  | step n g ih => rw [sum_succ (by omega), sum_succ (by omega), ih g]; grind
 theorem sum_const (h : lo ≤ hi + 1) : sum lo hi (fun _ => x) = ((hi + 1 - lo : Int) : K) * x := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [sum_empty (by omega), show n + 1 - lo = 0 by omega, cast_ofNat]; grind
   | step n g ih => rw [sum_succ g, ih (by omega), show n + 1 + 1 - lo = n + 1 - lo + 1 by omega, cast_add (n := 1), cast_ofNat]; grind
+theorem sum_of_tails : sum lo hi (fun t => sum t hi f) = sum lo hi fun k => ((k + 1 - lo : Int) : K) * f k := by
+  induction hi using upward (lo - 1) with
+  | base n _ => rw [sum_empty (by omega), sum_empty (by omega)]
+  | step n g ih =>
+    rw [sum_congr fun t m => sum_succ (by omega), Linear.add (L := sum _ _), sum_const (by omega), sum_succ g, sum_succ g, ih,
+      sum_empty (lo := n + 1) (by omega)]
+    grind
+theorem sum_of_heads : sum lo hi (fun t => sum lo t f) = sum lo hi fun k => ((hi + 1 - k : Int) : K) * f k := by
+  induction hi using upward (lo - 1) with
+  | base n _ => rw [sum_empty (by omega), sum_empty (by omega)]
+  | step n g ih =>
+    simp only [show ∀ k, n + 1 + 1 - k = n + 1 - k + 1 by omega, cast_add (n := 1), Semiring.right_distrib, Linear.add (L := sum _ _)]
+    simp only [sum_succ g, ih, Int.sub_self, cast_ofNat, Semiring.one_mul]; grind
 theorem grad_sum : ∇(sum lo hi f) = sum lo hi fun i => ∇(f i) := over_map grad grad_const Smooth.grad_add _ f
 theorem sg_sum : sg (sum lo hi f) = sum lo hi fun i => sg (f i) := over_map sg sg_zero (fun _ _ => sg_add) _ f
 instance [∀ i, Const (f i)] : Const (sum lo hi f) := ⟨sg_sum.trans (inside _ fun _ => sg_const)⟩
@@ -110,6 +127,10 @@ theorem sum_single (e : Int) (h : ∀ i, (lo ≤ i ∧ i ≤ hi) ∧ i ≠ e →
   | base n _ => rw [sum_empty (by omega), when_false (by omega)]
   | step n g ih => rw [sum_succ g, ih (by grind)]; have := h (n + 1); grind [when, holds]
 
+theorem sum_pos (g : lo ≤ hi) (h : ∀ i, lo ≤ i ∧ i ≤ hi → 0 < f i) : 0 < sum lo hi f :=
+  (sum_last (f := f) g).symm ▸ add_pos_right (sum_nonneg fun i _ => nonneg_of_pos (h i (by omega))) (h hi (by omega))
+theorem zero_of_scaled (h : Nonzero y) (g : y * x = 0) : x = 0 := by have := mul_inv h; grind
+
 /-! ## Products over an index -/
 
 theorem prod_empty (h : hi < lo) : prod lo hi f = 1 := by rw [prod, range_nil h]; rfl
@@ -124,6 +145,8 @@ theorem prod_join {a b : Int} (h : b = a + 1 ∧ lo ≤ b ∧ a ≤ hi) : prod l
   induction hi using upward a with
   | base n _ => rw [prod_empty (lo := b) (by omega), show n = a by omega]; grind
   | step n _ ih => rw [prod_succ (by omega), prod_succ (by omega), ← ih (by omega)]; grind
+theorem prod_first (h : lo ≤ hi) : prod lo hi f = f lo * prod (lo + 1) hi f := by
+  rw [← prod_join (a := lo) (b := lo + 1) (by omega), prod_last (hi := lo) (by omega), prod_empty (by omega)]; grind
 theorem prod_const (h : lo ≤ hi + 1) : prod lo hi (fun _ => x) = x ^ (hi + 1 - lo) := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [prod_empty (by omega), show n + 1 - lo = 0 by omega, pow_zero]

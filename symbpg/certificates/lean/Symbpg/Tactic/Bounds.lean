@@ -79,17 +79,6 @@ partial def byProducts (facts : List Fact) (gap : Expr) : OptionT StepM Expr := 
       return split.app (← mkLambdaFVars hs (← byProducts facts goal.appArg!))
   return mkAppN (← case (← case split)) (facts.map (·.1)).toArray
 
-/-- Multiplies by a positive divisor. -/
-def withoutDivisor (gap : Expr) (next : Expr → OptionT StepM Expr) : OptionT StepM Expr := do
-  let all := monomials gap
-  (all.flatMap (·.2)).eraseDups.firstM fun inverse => do
-    guard (inverse.isAppOf ``Inv.inv)
-    let d := inverse.appArg!
-    let positive ← attempt (prove? (← mkLT (← number 0) d))
-    let new ← sumOf (← all.mapM fun (c, rest) => do productOf ((← number c) :: if rest.contains inverse then rest.erase inverse else d :: rest))
-    let same ← attempt (byArithmetic? (← mkEq (← times d gap) new))
-    cite ``nonneg_of_scaled [(`x, gap), (`d, d), (`h, positive), (`g, ← cite ``nonneg_of_eq [(`x, ← times d gap), (`y, new), (`h, same), (`g, ← next new)])]
-
 mutual
 partial def showNonneg (known : List Fact) (e : Expr) : OptionT StepM Expr := do
   let gap ← normalise e
@@ -109,7 +98,11 @@ partial def gathered (gap : Expr) : OptionT StepM Expr := do
         forallTelescope premise fun xs body => OptionT.run do mkLambdaFVars xs (← showNonneg [] body.appArg!))
   cite ``nonneg_of_eq [(`x, gap), (`y, whole), (`h, ← attempt (proveEqual? gap whole)), (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
 
-partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := withoutDivisor gap (arithmetic known) <|> do
+partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := do
+  if let some (d, positive, product) ← OptionT.lift (withoutDivisor gap fun d => do mkLT (← number 0) d).run then
+    let scaled ← cite ``nonneg_of_eq
+      [(`x, ← times d gap), (`y, product.expr), (`h, ← product.getProof), (`g, ← arithmetic known product.expr)]
+    return ← cite ``nonneg_of_scaled [(`x, gap), (`d, d), (`h, positive), (`g, scaled)]
   let atoms := leaves gap
   let one ← number 1
   let signs ← OptionT.lift <| atoms.filterMapM fun atom => OptionT.run <|

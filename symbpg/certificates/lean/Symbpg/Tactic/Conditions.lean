@@ -22,7 +22,7 @@ def lemmasFor (goal : Expr) : List Name :=
   let byHead (e : Expr) (table : List (Name × List Name)) := (table.lookup (head e)).getD []
   match_expr goal with
   | LT.lt _ _ _ x => (byHead x [(``Policy.pr, [``policy_pos]), (``HMul.hMul, [``mul_pos]), (``Inv.inv, [``inv_pos]),
-      (``HAdd.hAdd, [``add_pos, ``add_pos_right]), (``Smooth.sg, [``sg_pos]), (``Smooth.exp, [``exp_pos]), (``prod, [``prod_pos]),
+      (``HAdd.hAdd, [``add_pos, ``add_pos_right]), (``Smooth.sg, [``sg_pos]), (``Smooth.exp, [``exp_pos]), (``prod, [``prod_pos]), (``sum, [``sum_pos]),
       (``HPow.hPow, [``pow_pos]), (``total, [``total_all_pos]), (``Model.start, [``PossibleUpTo.start_pos]),
       (``Model.P, [``PossibleUpTo.P_pos]), (``chance, [``chance_assumed, ``chance_pos])]).cons ``pos_of_whole
   | LE.le _ _ _ x => byHead x [(``HMul.hMul, [``mul_self_nonneg, ``mul_nonneg]), (``HAdd.hAdd, [``add_nonneg]),

@@ -23,7 +23,9 @@ def withTimesOf {α} (e : Expr) (action : StepM α) : StepM α := do
     (parts e (·.isAppOfArity name size)).mapM fun part => return (← affine (part.getArg! place)).offset
   let read ← [``Episode.s, ``Episode.a, ``Episode.o].flatMapM (offsets 4 5)
   let valued := (← offsets 4 6 ``V) ++ (← offsets 4 7 ``Q).map (· + 1)
-  withReader ({ · with earliest := read.min?.getD 0, latest := valued.max?.getD 0 }) action
+  let ranges := parts e fun part => part.isAppOfArity ``sum 5 || part.isAppOfArity ``prod 5
+  let limits (place : Nat) := (ranges.map (·.getArg! place)).filter (!·.hasLooseBVars)
+  withReader ({ · with earliest := read.min?.getD 0, latest := valued.max?.getD 0, starts := limits 2, ends := limits 3 }) action
 
 /-- The term as one sum or mean, if each of its monomials has that. A mean takes in constants too. -/
 def gather (e : Expr) : OptionT StepM Expr := do
@@ -98,12 +100,28 @@ partial def whereItDiffers (finish : Expr → Rule) (e : Expr) (isInside := fals
     (← same.mkEqTrans body).andThen (linearBy ``Linear.zero · [])
   inside <|> do guard isInside; finish e
 
+/-- A divisor of the term that has the property, a proof of that, and the product of the two without the division. -/
+def withoutDivisor (e : Expr) (property : Expr → StepM Expr) : OptionT StepM (Expr × Expr × Rewrite) := do
+  let all := monomials e
+  (all.flatMap (·.2)).eraseDups.firstM fun inverse => do
+    guard (inverse.isAppOf ``Inv.inv)
+    let d := inverse.appArg!
+    let proof ← attempt (prove? (← property d))
+    let new ← sumOf (← all.mapM fun (c, rest) => do
+      productOf ((← number c) :: if rest.contains inverse then rest.erase inverse else d :: rest))
+    return (d, proof, ← rewritten (← times d e) new (← attempt (byArithmetic? (← mkEq (← times d e) new))))
+
+partial def cleared (finish : Expr → Rule) (e : Expr) : Rule := do
+  let (d, nonzero, product) ← withoutDivisor e fun d => mkAppM ``Nonzero #[d]
+  let zero ← (← product.andThen normalise).thenBy fun e => cleared finish e <|> finish e
+  rewritten e zero.expr (← cite ``zero_of_scaled [(`x, e), (`y, d), (`h, nonzero), (`g, ← zero.getProof)])
+
 def proveEqual? (a b : Expr) (attempts fallback : List (List Family) := []) : StepM (Option Expr) := OptionT.run do
   let closed ← normalise (← mkSub a b)
-  let plain := attempts.takeWhile (·.all (· == .products))
+  let plain := attempts.takeWhile (·.all (· == .ends))
   let close (e : Expr) : Rule :=
     (do guard !plain.isEmpty; whereItDiffers (fun e => byFamilies plain e <|> byCases e) e)
-      <|> byFamilies attempts e <|> byCases e <|> byFamilies fallback e
+      <|> byFamilies attempts e <|> byCases e <|> cleared (byFamilies attempts) e <|> byFamilies fallback e
       <|> whereItDiffers (fun e => byCases e <|> byFamilies [[], [.terminal]] e) e
   let result ← if isZero closed then pure closed else closed.thenBy close
   cite ``eq_of_sub [(`x, a), (`y, b), (`h, ← result.getProof)]

@@ -158,6 +158,8 @@ partial def anyTerm (e : Expr) : StepM Rewrite := do
   if e.isLambda then
     return ← withLocalDeclD e.bindingName! (← whnfR e.bindingDomain!) fun x => do (← anyTerm (e.beta #[x])).addLambdas #[x]
   if (← inferType e) == (← read).K then return ← normalise e
+  if let some k := e.nat? then
+    if (← whnfR (← inferType e)).isAppOf ``Fin then return { expr := ← mkNumeral (← whnfR (← inferType e)) k }
   let inner ← inArguments e
   match_expr inner.expr with
   | Episode.s _ _ _ ω _ => return if ω.isAppOf ``startingAt then { inner with expr := ω.appFn!.appArg! } else inner
@@ -166,11 +168,9 @@ partial def anyTerm (e : Expr) : StepM Rewrite := do
   | _ => return inner
 
 partial def binder (e : Expr) : StepM Rewrite := do
-  let ends (empty last : Name) (lo hi : Expr) : Rule := rewrite empty e <|> do guard (← isShort lo hi); rewrite last e
   let first : Rule := match_expr e with
-    | sum _ _ lo hi _ => ends ``sum_empty ``sum_last lo hi
-    | prod _ _ lo hi _ => ends ``prod_empty ``prod_last lo hi <|> do
-      needs .products; guard (0 ≤ (← affine hi).offset); rewrite ``prod_last e
+    | sum _ _ lo hi _ => endRules e lo hi ``sum_empty ``sum_first ``sum_last
+    | prod _ _ lo hi _ => endRules e lo hi ``prod_empty ``prod_first ``prod_last
     | when _ _ _ _ => rewrite ``when_false e
     | _ => failure
   if let some new ← first.run then return ← new.andThen normalise

@@ -96,7 +96,12 @@ def average (e lo hi : Expr) : Rule := withFactors e fun w all => do
 def changeOfMeasure (e μ : Expr) : Rule := withFactors e fun w all =>
   (all.filter (·.isAppOf ``prod)).firstM fun ratios => do
     let some target := ratios.find? fun part => part.isAppOfArity ``Policy.pr 4 && part.appArg! != μ | failure
-    (← putFirst e w [ratios]).thenBy (rewrite ``change_of_measure · [(`π, target.appArg!)])
+    let respelt ← putFirst e w [ratios]
+    respelt.thenBy (rewrite ``change_of_measure · [(`π, target.appArg!)]) <|> do
+      let stages := (← (all.erase ratios).flatMapM (readings w ·)).map (·.stage)
+      ((← affine (ratios.getArg! 2)) :: stages.filterMap (·.shift 1 |>.divide? 2)).firstM fun t => do
+        guard (t != (← affine (ratios.getArg! 3)).shift 1)
+        respelt.thenBy (rewrite ``later_ratios · [(`π, target.appArg!), (`t, t.toExpr)])
 
 def meanRules (e : Expr) : Rule := do
   let_expr redraw K smooth M π lo hi ω _ := e | failure

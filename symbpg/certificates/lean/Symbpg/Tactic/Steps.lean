@@ -15,7 +15,7 @@ def attemptsFor (rule : Name) : List (List Family) :=
   | `change_of_measure => [[.tower, .measure], [.tower, .measure, .averages]]
   | `independence | `symmetry => [[.groups, .tower]]
   | `terminal_state => [[.terminal]]
-  | _ => [[], [.products]]
+  | _ => [[], [.ends]]
 
 def bounds : List Name := [`monotonicity, `square, `triangle, `jensen, `cauchy_schwarz, `holder, `contraction, `hypothesis, `lemma]
 

@@ -33,10 +33,21 @@ def singleTerm (e lo hi : Expr) : Rule := attempt <| withLocalDeclD `i Int.mkTyp
   let proof ← cite ``sum_single [(`lo, lo), (`hi, hi), (`f, e.appArg!), (`e, only), (`h, h)]
   rewritten e (← tidy (← inferType proof).appArg!) proof
 
-def isShort (lo hi : Expr) : StepM Bool := return ((← affine hi).sub (← affine lo)).constant?.any (· < 4)
+/-- Takes off an end: of a short sum or product, or of one that is longer than another. -/
+def endRules (e lo hi : Expr) (empty first last : Name) : Rule := rewrite empty e <|> do
+  let (lo, hi) := (← affine lo, ← affine hi)
+  if (hi.sub lo).constant?.any (· < 4) then return ← rewrite last e
+  needs .ends
+  let isPassedBy (limits : List Expr) (gap : Affine → Affine) : StepM Bool :=
+    limits.anyM fun limit => return (gap (← affine limit)).constant?.any (0 < ·)
+  (do guard (← isPassedBy (← read).starts (·.sub lo)); rewrite first e)
+    <|> do guard (← isPassedBy (← read).ends hi.sub); rewrite last e
 
 def sumRules (e lo hi : Expr) : Rule :=
-  (do guard !e.appArg!.bindingBody!.hasLooseBVars; rewrite ``sum_const e) <|> singleTerm e lo hi
+  (do guard !e.appArg!.bindingBody!.hasLooseBVars; rewrite ``sum_const e) <|> singleTerm e lo hi <|> do
+    let inner := e.appArg!.bindingBody!
+    guard (inner.isAppOf ``sum && !inner.appArg!.hasLooseBVars)
+    rewriteFirst [``sum_of_tails, ``sum_of_heads] e
 
 def caseRules (e p : Expr) : Rule := rewrite ``when_true e <|> do
   -- A group's mean would tell the cases apart again.

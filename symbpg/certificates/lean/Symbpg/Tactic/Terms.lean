@@ -13,7 +13,9 @@ open Lean Meta
 
 /-- A family of lemmas that a step may use, beside those of arithmetic and calculus. -/
 inductive Family
-  | tower | scores | averages | values | bellman | gradient | measure | groups | terminal | products
+  | tower | scores | averages | values | bellman | gradient | measure | groups | terminal
+  /-- A sum or a product gives up its first or last term, if another one lacks it. -/
+  | ends
   /-- Sums are multiplied out. -/
   | distribution
   /-- `γ ^ 0` and `γ ^ 1` stay powers, so that they match `γ ^ k`. -/
@@ -38,6 +40,8 @@ structure Setting where
   needsSupport : Bool := false
   /-- The least offset of a time at which the step reads its episode, and the greatest at which it reads a value. -/
   (earliest latest : Int := 0)
+  /-- The limits of the step's sums and products. -/
+  (starts ends : List Expr := [])
 
 abbrev StepM := ReaderT Setting MetaM
 abbrev Rewrite := Simp.Result

@@ -1,11 +1,13 @@
-"""A claim as the statement of a Lean theorem. A certificate is only as right as this file."""
+"""A claim as the statement of a Lean theorem."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from symbpg.certificates.formulas import Declaration, NoCertificate, Place, Printer, check_covered, reads_present_theta
+from symbpg.certificates.printing.coverage import NoCertificate, check_covered
+from symbpg.certificates.printing.formulas import Printer
+from symbpg.certificates.printing.variables import Declaration, Place, Premise
 from symbpg.notation.restrictions import Restriction
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
@@ -54,9 +56,9 @@ def printed(statement: Statement, lines: Sequence[n.Term] = ()) -> Printed:
         check_covered(term)
     printer, place = Printer(terms), Place(scope.region)
     parts = {part for term in terms for part in term.walk()}
-    if any(isinstance(part, n.Rollout) for part in parts) and any(term.reads_group for term in terms):
+    if any(term.reads_group for term in terms):
         # Beside the rollouts of the claim's own group, the one bare variable is their shared start.
-        place = replace(place, episode=f"({printer.group(place)} 0)")
+        place = replace(place, episode=f"({printer.variables.group(place)} 0)")
     lhs, rhs = printer.sides(statement.lhs, statement.rhs, place)
     assumed = [printer.relation(limit, place) for limit in scope.region]
     assumed += [_hypothesis(item, printer, place) for item in scope.hypotheses]
@@ -64,28 +66,47 @@ def printed(statement: Statement, lines: Sequence[n.Term] = ()) -> Printed:
     if statement.relation != "==" or printer.conditions or any(map(_compares_numbers, parts)):
         assumed += _ranges(parts, printer, place)
     shown = tuple(printer.number(line, place).text for line in lines)
-    is_local = any(map(reads_present_theta, terms)) or any(map(_holds_at_present_theta, scope.hypotheses))
+    is_local = any(map(_reads_present_theta, terms)) or any(map(_holds_at_present_theta, scope.hypotheses))
     equal = "≐" if is_local else "="
     has_both = {n.Log, n.Exp} <= set(map(type, parts))
-    declarations = tuple(printer.declarations.values())
-    return Printed(declarations, tuple(dict.fromkeys(assumed)), lhs, _BOUNDS.get(statement.relation, equal), rhs, shown, equal, has_both)
+    declarations = tuple(printer.variables.declarations.values())
+    return Printed(
+        declarations,
+        tuple(dict.fromkeys(assumed)),
+        lhs,
+        _BOUNDS.get(statement.relation, equal),
+        rhs,
+        shown,
+        equal,
+        has_both,
+    )
 
 
 def _hypothesis(item: Hypothesis | Restriction, printer: Printer, place: Place) -> str:
     if isinstance(item, Restriction):
         return _RESTRICTIONS[item]
-    binders, inside = printer.quantified(item.variables, place)
+    binders, inside = printer.variables.quantified(item.variables, place)
     premises = [printer.relation(limit, inside) for limit in item.region]
     if item.every_episode:
         if item.condition.reads_group:
             raise NoCertificate("a hypothesis is about every group")
-        episode = printer.episode_name(inside)
+        episode = printer.variables.new_episode(inside)
         binders, premises = f"({episode} : Episode M) {binders}".rstrip(), [f"{episode}.Possible", *premises]
         inside = replace(inside, episode=episode, depth=inside.depth + 1)
     # A hypothesis is defined wherever it is assumed.
     prefix = f"∀ {binders}, " * bool(binders) + "".join(f"{premise} → " for premise in premises)
-    inside = replace(inside.under(prefix), region=(*place.region, *item.region))
+    inside = replace(inside.under(Premise(prefix, is_met=False)), region=(*place.region, *item.region))
     return prefix + printer.relation(item.condition, inside, "≐" if _holds_at_present_theta(item) else "=")
+
+
+def _reads_present_theta(term: n.Term) -> bool:
+    """Whether it may equal another term at the present θ and not near it, as sg(x) equals x."""
+    return any(
+        isinstance(part, n.StopGradient)
+        or (isinstance(part, n.Policy) and part.frozen)
+        or (isinstance(part, n.Extremum) and depends_on_theta(part))
+        for part in term.walk()
+    )
 
 
 def _holds_at_present_theta(item: Hypothesis | Restriction) -> bool:

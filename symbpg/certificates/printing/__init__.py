@@ -1,0 +1,1 @@
+"""Claims as Lean statements. A certificate is only as right as this folder and `Definitions.lean`."""
