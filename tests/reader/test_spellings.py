@@ -6,6 +6,9 @@ import pytest
 
 Q, V = r"\sum_a \pi(a|s) Q^\pi(s,a)", r"V^\pi(s)"
 TRUE = [
+    rf"\begin{{cases}} {Q} = {V} \end{{cases}}",
+    rf"\left\{{ \begin{{aligned}} {Q} &= {V} \cdots (3) \end{{aligned}} \right.",
+    r"\EE_{s \sim d^\pi \, a \sim \pi}\[A^\pi(s,a)\] = 0",
     rf"{Q} =^{{(i)}} {V}",
     rf"\forall s: {Q} = {V} \qed",
     rf"{Q} = \bbox[yellow]{{{V}}} \kern 2em (\text{{by the tower rule}})",

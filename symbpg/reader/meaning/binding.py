@@ -1,4 +1,7 @@
-"""Which letters an operator binds, and so how far it must reach."""
+"""Which letters an operator binds, and so how far it must reach.
+
+In Σ_t x_t + y_t the sum reaches y_t, which has its index. In Π_t w_t R(τ) the product stops before R(τ).
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""How a document counts time: where episodes start and end, and which reward follows which action."""
+"""How a document counts time: where episodes start and end, and which reward follows which action.
+
+In Σ_{t=1}^T r(s_t, a_t), the action's subscript reaches from 1 to T, so episodes start at 1 and end at T.
+In G_t = r_{t+1} + γ r_{t+2} + …, the first reward is one later than G's time, so r_{t+1} follows a_t.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping

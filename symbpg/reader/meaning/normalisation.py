@@ -1,8 +1,8 @@
 r"""Gives one spelling to what authors spell in several ways, where that takes a look at a whole document.
 
-\xi \sim \pi           \tau \sim \pi
-D_{KL}(p \| q)         KL(p \| q)
-\log q_\theta / p        \log q_\theta(x) / p(x)
+\partial f / \partial x      \frac{\partial f}{\partial x}
+\sum_b \pi(b|s)              \sum_{a'} \pi(a'|s)
+\log q_\theta / p            \log q_\theta(x) / p(x)
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -33,7 +33,13 @@ def normaliser(
     renamed = renaming(found, names_heads=not standalone)
 
     def rename(node: Node) -> Node:
-        return _as_preference(node) or _with_its_subscript(node) or _as_derivative(node) or renamed(node)
+        return (
+            _as_preference(node)
+            or _with_its_subscript(node)
+            or _as_derivative(node)
+            or _as_draws(node)
+            or renamed(node)
+        )
 
     trees = [mapped(_with_second_action(tree), rename) for statement in found for tree in statement.trees]
     letters.learn(
@@ -85,6 +91,15 @@ def _as_derivative(node: Node) -> Node | None:
             parts = (product(factors[above : below - 1]), product(factors[below : below + 2]))
             return product([*factors[:above], Node("fraction", parts=parts), *factors[below + 2 :]])
     return None
+
+
+def _as_draws(node: Node) -> Node | None:
+    """`s ∼ d a ∼ π` lacks a comma."""
+    if node.signs != (r"\sim", r"\sim") or node.parts[1].kind != "product":
+        return None
+    first, (*law, second), last = node.parts[0], node.parts[1].parts, node.parts[2]
+    draws = (replace(node, parts=pair, signs=node.signs[:1]) for pair in ((first, product(law)), (second, last)))
+    return Node("list", parts=tuple(draws))
 
 
 def _with_second_action(tree: Node) -> Node:

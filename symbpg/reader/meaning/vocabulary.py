@@ -1,4 +1,7 @@
-"""Which letters a document uses for what, and how a symbol with its scripts and arguments is taken apart."""
+r"""Which letters a document uses for what, and how a symbol with its scripts and arguments is taken apart.
+
+Q^{\pi_{old}}_t(s, a) is a `Use` of the name Q, with the policy θ_old, the time t and the arguments s and a.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -21,6 +21,7 @@ _COLON_FENCE = re.compile(r"^[ \t>]*(:{3,})[ \t]*(.*)\n?", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n[\w\"'#-](?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _MARKDOWN_SPANS = re.compile(
     r"\\`|(?P<comment><!--(?s:.*?)(?:-->|\Z)|\{/\*(?s:.*?)(?:\*/\}|\Z)|^(?:[ \t]*>)+|^\[[\w/]+\]: (?:#|<>) .*"
+    r"|\{%-? *(?:end)?raw *-?%\}"
     r"|\{%-? *comment *-?%\}(?s:.*?)(?:\{%-? *endcomment *-?%\}|\Z)|(?<=\]\()(?:https?:|\.{0,2}/)[^\s)]*)"
     r"|(?:\$|\{math\})`[^`]*`"
     r"|(?P<code>(?<!`)(?P<ticks>`+)(?!`)(?:.|\n(?![ \t]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)(?!\{=(?:la)?tex\})"

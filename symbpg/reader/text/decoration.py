@@ -9,135 +9,27 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from symbpg.reader.problems import MAX_NESTING, UnreadableError
+from symbpg.reader.text import commands
+from symbpg.reader.text.commands import GAP as GAP
+from symbpg.reader.text.commands import ROW as ROW
 from symbpg.reader.text.tokens import Stream, Token, spelling
 
 PROSE = "<prose>"
 AT = "|_"
 """The bar of `|_{θ = θ_0}`."""
-GAP = r"\quad"
-ROW = "\\\\"
 WORDS = (
-    "log",
-    "Log",
-    "ln",
-    "exp",
-    "min",
-    "max",
-    "clip",
-    "Var",
-    "Cov",
-    "KL",
-    "Pr",
-    "sg",
-    "length",
-    "mean",
-    "std",
-    "loss",
-    "Loss",
-    "tanh",
-    "old",
-    "new",
-    "ref",
-    "data",
-)
+    "log", "Log", "ln", "exp", "min", "max", "clip", "Var", "Cov", "KL", "Pr", "sg", "length", "mean", "std", "loss",
+    "Loss", "tanh", "old", "new", "ref", "data",
+)  # fmt: skip
 
 
 _CONNECTIVES = ("where", "for", "if", "and", "with", "since", "because", "by", "when", "so", "thus", "or", "as", "then")
 
 
-def _commands(names: str) -> frozenset[str]:
-    return frozenset(f"\\{name}" for name in names.split())
-
-
-_SIZES = _commands("left right middle mleft mright") | {
-    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
-}
-_WIDTHS = {
-    **dict.fromkeys(_commands(", thinspace"), 1),
-    **dict.fromkeys({"~", "\\ ", "\\\n", "\\\t", *_commands("; : > space medspace thickspace enspace")}, 2),
-    r"\hfill": 4,
-}
 _WIDTH_BEFORE_A_NUMBER, _WIDTH_OF_A_GAP = 2, 4
-_INVISIBLE = {"$", "\\"} | _commands(
-    "! / limits nolimits displaystyle textstyle scriptstyle scriptscriptstyle nonumber qedhere rm bf it cal"
-    " small footnotesize scriptsize tiny large Large normalsize allowbreak strut mathstrut"
-    " xspace relax newline displaybreak boldmath protect notag checkmark backslash nobreak qed Box numberthis huge Huge"
-    " LARGE qty sf tt hline centering noindent"
-    " red blue green orange purple gray cyan magenta brown violet pink teal"
-)
-_DROPPED = _commands("label tag color phantom vphantom hphantom vspace eqref ref cite citep footnote require")
-_TRANSPARENT = _commands(
-    "boldsymbol bm pmb vec underline boxed cancel bcancel xcancel mathop mathrel mathbin mathord ensuremath smash"
-    " mathclap mathllap mathrlap lefteqn substack shoveleft shoveright fbox"
-)
-_STYLED = _commands("class cssId style href htmlId htmlClass htmlStyle tikzmarknode")
-"""These take a style or a name, and then the formula."""
-_SKIPS = _commands("kern mkern hskip mskip")
-_BRACES = _commands("underbrace overbrace underbracket")
 _SIGNS = ("=", r"\le", r"\ge", r"\approx")
 _DRAWN = ("s", "a", "x", "y", r"\tau")
 _MOST_LABELS = 20
-_FACES = _commands("mathrm mathbf mathit mathsf mathtt mathbb Bbb mathds mathbbm operatorname symbf")
-_TEXTS = _commands("text textrm textit textbf textsf texttt textnormal textsc mbox hbox emph")
-_ACCENTS = {
-    **{f"\\{name}": f"\\{name}" for name in ("hat", "bar", "tilde", "mathcal")},
-    r"\Hat": r"\hat", r"\Bar": r"\bar", r"\Tilde": r"\tilde",
-    r"\widehat": r"\hat", r"\overline": r"\bar", r"\widetilde": r"\tilde", r"\mathscr": r"\mathcal",
-}  # fmt: skip
-_ALIASES = {
-    alias: usual
-    for usual, aliases in {
-        "|": r"\mid \vert \lvert \rvert",
-        r"\|": r"\Vert \lVert \rVert \parallel",
-        r"\cdot": r"\times \cdotp \centerdot \bullet",
-        "*": r"\ast \star \*",
-        "/": r"\div \slash",
-        r"\sim": r"\thicksim \backsim",
-        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots",
-        r"\le": r"\leq \leqslant",
-        r"\ge": r"\geq \geqslant",
-        r"\ne": r"\neq",
-        "<": r"\lt",
-        ">": r"\gt",
-        ":=": r"\doteq \triangleq \coloneqq \coloneq \equiv \defeq \eqdef",
-        "=:": r"\eqqcolon",
-        r"\approx": r"\simeq \cong \approxeq \thickapprox",
-        r"\to": r"\rightarrow \longrightarrow \mapsto",
-        r"\gets": r"\leftarrow \longleftarrow",
-        r"\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \because "
-        r"\leftrightarrow \longleftrightarrow \Leftarrow \Longleftarrow \impliedby \nRightarrow \leadsto",
-        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
-        r"\int": r"\iint \iiint \idotsint",
-        r"\nabla": r"\triangledown \bigtriangledown",
-        r"\epsilon": r"\varepsilon",
-        r"\phi": r"\varphi",
-        r"\theta": r"\vartheta",
-        r"\top": r"\intercal \dagger \transpose",
-        "'": r"\prime \'",
-        "_": r"\_",
-        "[": r"\lbrack",
-        "]": r"\rbrack",
-        r"\{": r"\lbrace",
-        r"\}": r"\rbrace",
-        ":": r"\colon",
-        GAP: r"\qquad \eqno",
-        ROW: r"\cr",
-        "log": r"\log \ln ln Log",
-        "exp": r"\exp",
-        "min": r"\min \inf",
-        "max": r"\max \sup",
-        "d": r"\d",
-        "P": r"Pr \Pr",
-        "Var": "var Variance VAR",
-        "KL": "kl",
-        "Cov": "cov",
-        "length": "len",
-        "tanh": r"\tanh",
-        "clip": "Clip clamp",
-        "sg": "SG stopgrad StopGrad detach",
-    }.items()
-    for alias in aliases.split()
-}
 _PRINTED = {
     **{name: f"\\{name}" for name in ("log", "exp", "min", "max")},
     "E": r"\mathbb{E}", "Indicator": r"\mathbb{1}", PROSE: r"\text{ … }", AT: r"\big|", "&": " ", ROW: " ",
@@ -149,12 +41,22 @@ _REFERENCE = re.compile(rf"|\(\w*\)|[\d.]+|[a-zA-Z]{{3,}}|{PROSE}")
 _OPEN_SLICES = {"<": (":", "-1"), r"\le": (":", ""), ">": ("", "+1:"), r"\ge": ("", ":")}
 _DIGRAPHS = {
     (":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("|", "|"): r"\|",
+    ("&", "l", "t", ";"): "<", ("&", "g", "t", ";"): ">", ("/", "/"): PROSE,
     ("Var", "a", "r"): "Var", ("log", "_", "{", "e", "}"): "log", (r"\not", "="): r"\ne", ("!", "="): r"\ne",
 }  # fmt: skip
 
 
 def undecorate(tokens: Sequence[Token]) -> list[Token]:
-    return _strip(tokens, 0)
+    return _out_of_its_brace(_strip(tokens, 0))
+
+
+def _out_of_its_brace(tokens: list[Token]) -> list[Token]:
+    """A brace or a matrix around a whole system of equations only lays it out."""
+    texts = [token.text for token in tokens]
+    if texts[:1] == [r"\{"] and texts.count(r"\{") > texts.count(r"\}"):
+        return tokens[1:]
+    is_wrapped = texts[:2] in (["(", r"\cases"], ["(", r"\matrix"]) and texts[-1] == ")"
+    return tokens[2:-1] if is_wrapped and "=" in texts else tokens
 
 
 def as_latex(tokens: Sequence[Token]) -> str:
@@ -169,7 +71,7 @@ def as_latex(tokens: Sequence[Token]) -> str:
 
 def labelled(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], list[Token]]]:
     """The label of each brace, with what the brace spans."""
-    starts = [start for start, token in enumerate(tokens) if token.text in _BRACES]
+    starts = [start for start, token in enumerate(tokens) if token.text in commands.BRACES]
     for start in starts[:_MOST_LABELS]:
         stream = Stream(tokens[start + 1 :])
         body = _argument(stream, 0)
@@ -196,8 +98,8 @@ def _spaced(tokens: list[Token]) -> list[Token]:
     """A run of spaces is a gap if it is wide or stands before an equation's number. Otherwise it is nothing."""
     spaced, width = list[Token](), 0
     for position, token in enumerate(tokens):
-        if token.text in _WIDTHS:
-            width += _WIDTHS[token.text]
+        if token.text in commands.WIDTHS:
+            width += commands.WIDTHS[token.text]
             continue
         if width >= _WIDTH_OF_A_GAP or (
             width >= _WIDTH_BEFORE_A_NUMBER and _NUMBER.match(spelling(tokens[position : position + 12]))
@@ -209,7 +111,7 @@ def _spaced(tokens: list[Token]) -> list[Token]:
 
 
 def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
-    text = _ALIASES.get(token.text, token.text)
+    text = commands.ALIASES.get(token.text, token.text)
     if text in ("_", "^"):
         return _script(token.spelled(text), _argument(stream, depth))
     if text == r"\xlongequal" or (text in _SIGNS and stream.skip("^", "_")):
@@ -233,7 +135,7 @@ def _next(token: Token, stream: Stream, depth: int) -> list[Token]:
         if stream.peek() == "[" and not re.fullmatch(r"[-\d.]+[a-z]{2}", spelling(space := stream.optional() or [])):
             stream.push([token.spelled("["), *space, token.spelled("]")])
         return [token.spelled(ROW)]
-    if text.startswith("\\") or text in _INVISIBLE:
+    if text.startswith("\\") or text in commands.INVISIBLE:
         return _command(token.spelled(text), stream, depth)
     return [token.spelled(text if text.isascii() else PROSE)]
 
@@ -251,47 +153,47 @@ def _capital(token: Token, stream: Stream, depth: int) -> list[Token]:
 
 def _command(token: Token, stream: Stream, depth: int) -> list[Token]:
     text = token.text
-    if text in _SIZES:
+    if text in commands.SIZES:
         stream.skip(".")
     elif text == r"\MoveEqLeft":
         stream.optional()
-    elif text in _DROPPED or text in (r"\hspace", r"\intertext", r"\shortintertext"):
+    elif text in commands.DROPPED or text in (r"\hspace", r"\intertext", r"\shortintertext"):
         stream.skip("*")
         stream.optional()
         stream.argument()
         return [token.spelled(GAP)] if text == r"\hspace" else []
     elif text in (r"\begin", r"\end"):
         return _environment(token, stream)
-    elif text in _SKIPS:
+    elif text in commands.SKIPS:
         while re.fullmatch(r"[-\d.]", stream.peek()):
             stream.argument()
         unit = spelling([*stream.argument(), *stream.argument()])
         return [token.spelled(GAP)] if unit in ("em", "cm", "in") else []
-    elif text in (*_STYLED, r"\bbox"):
+    elif text in (*commands.STYLED, r"\bbox"):
         _ = stream.optional() if text == r"\bbox" else stream.argument()
         return _argument(stream, depth)
-    elif text in _TRANSPARENT:
+    elif text in commands.TRANSPARENT:
         return _argument(stream, depth)
-    elif text in _BRACES:
+    elif text in commands.BRACES:
         body = _argument(stream, depth)
         if stream.skip("_", "^"):
             _argument(stream, depth)
         return body
     elif text in (r"\underset", r"\overset", r"\stackrel"):
         return _stacked(token, _argument(stream, depth), _argument(stream, depth))
-    elif text in _ACCENTS:
+    elif text in commands.ACCENTS:
         body = _argument(stream, depth)
         if spelling(body) in ("E", "KL"):
             return body
         return (
-            [Token(f"{_ACCENTS[text]}{{{body[0].text}}}", token.start, max(token.end, body[0].end)), *body[1:]]
+            [Token(f"{commands.ACCENTS[text]}{{{body[0].text}}}", token.start, max(token.end, body[0].end)), *body[1:]]
             if body
             else []
         )
-    elif text in _FACES or text in _TEXTS:
+    elif text in commands.FACES or text in commands.TEXTS:
         stream.skip("*")
         return _lettering(token, stream.argument(), depth)
-    elif text not in _INVISIBLE:
+    elif text not in commands.INVISIBLE:
         return [token]
     return []
 
@@ -357,10 +259,10 @@ def _lettering(command: Token, body: list[Token], depth: int) -> list[Token]:
     if re.fullmatch("[A-Za-z]+", word):
         first = "".join(" " * (b.start > a.end) + b.text for a, b in pairwise([body[0], *body])).split()[0].lower()
         is_padded = body[0].start - command.end > 1 and len(word) > 1 and word not in ("log", "ln", "exp", "clip")
-        if command.text in _FACES or not (is_padded or first in _CONNECTIVES):
+        if command.text in commands.FACES or not (is_padded or first in _CONNECTIVES):
             name = "Var" if (command.text, word) == (r"\mathbb", "V") else word
-            return [Token(_ALIASES.get(name, name), command.start, max(command.end, body[-1].end))]
-    if command.text in _FACES:
+            return [Token(commands.ALIASES.get(name, name), command.start, max(command.end, body[-1].end))]
+    if command.text in commands.FACES:
         return [command.spelled("Indicator")] if word == "1" else _strip(body, depth)
     stream, tokens = Stream(body), list[Token]()
     while stream.peek():
@@ -390,5 +292,5 @@ def _as_one(run: list[Token]) -> str | None:
         return _DIGRAPHS.get(texts, r"\dots")
     word = "".join(texts)
     if run[-2].end == run[-1].start and (word in WORDS or re.fullmatch(r"\d+(\.\d+)?", word)):
-        return _ALIASES.get(word, word)
+        return commands.ALIASES.get(word, word)
     return None

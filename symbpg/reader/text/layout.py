@@ -1,4 +1,7 @@
-"""Cuts a formula into chains of sides, setting apart the remarks in its margin."""
+r"""Cuts a formula into chains of sides, setting apart the remarks in its margin.
+
+A &= B \quad \text{for } k < t \\ &= C      is the chain A = B = C, with k < t in its margin
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +16,7 @@ OPERATORS = ("+", "-", r"\cdot", "*", "/")
 _SPACES = ("&", GAP)
 _SEPARATORS = (",", ";", ".", ":", PROSE, r"\implies", r"\forall", r"\square", r"\blacksquare")
 _LONGEST_REMARK = 60
+_NUMBERED = re.compile(r"(\\dots)*\(\d[\d.]*\)")
 _LABEL = re.compile(r"(\\dots)*(\((\w[\w.]*|\d+-\d+|\*+)'?\)|\[\d+\])[.,]?")
 
 
@@ -159,6 +163,8 @@ def _separates(token: Token, last: str, following: list[Token]) -> bool:
     if token.text in _SEPARATORS or (token.text == r"\to" and (not last or _is_a_goal(following))):
         return True
     if token.text in ("(", "[", r"\gets") and last not in ("", *RELATIONS, *OPERATORS) and _is_only_words(following):
+        return True
+    if token.text == r"\dots" and last not in OPERATORS and _NUMBERED.fullmatch(spelling(_content(following))):
         return True
     if token.text == GAP and last and re.fullmatch(r"-+\(\d[\d.]*[a-z]?\)[.,]?", spelling(_content(following))):
         return True

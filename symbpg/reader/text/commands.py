@@ -1,0 +1,97 @@
+"""LaTeX's commands, grouped by what they do to a formula's meaning, and the other spellings of each sign."""
+
+GAP = r"\quad"
+ROW = "\\\\"
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset(f"\\{name}" for name in names.split())
+
+
+SIZES = _commands("left right middle mleft mright") | {
+    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
+}
+WIDTHS = {
+    **dict.fromkeys(_commands(", thinspace"), 1),
+    **dict.fromkeys({"~", "\\ ", "\\\n", "\\\t", *_commands("; : > space medspace thickspace enspace")}, 2),
+    r"\hfill": 4,
+}
+INVISIBLE = {"$", "\\"} | _commands(
+    "! / limits nolimits displaystyle textstyle scriptstyle scriptscriptstyle nonumber qedhere rm bf it cal"
+    " small footnotesize scriptsize tiny large Large normalsize allowbreak strut mathstrut"
+    " xspace relax newline displaybreak boldmath protect notag checkmark backslash nobreak qed Box numberthis huge Huge"
+    " LARGE qty sf tt hline centering noindent"
+    " red blue green orange purple gray cyan magenta brown violet pink teal"
+)
+DROPPED = _commands("label tag color phantom vphantom hphantom vspace eqref ref cite citep footnote require")
+TRANSPARENT = _commands(
+    "boldsymbol bm pmb vec underline boxed cancel bcancel xcancel mathop mathrel mathbin mathord ensuremath smash"
+    " mathclap mathllap mathrlap lefteqn substack shoveleft shoveright fbox displaylines eqalign"
+)
+STYLED = _commands("class cssId style href htmlId htmlClass htmlStyle tikzmarknode")
+"""These take a style or a name, and then the formula."""
+SKIPS = _commands("kern mkern hskip mskip")
+BRACES = _commands("underbrace overbrace underbracket")
+FACES = _commands("mathrm mathbf mathit mathsf mathtt mathbb Bbb mathds mathbbm operatorname symbf")
+TEXTS = _commands("text textrm textit textbf textsf texttt textnormal textsc mbox hbox emph")
+ACCENTS = {
+    **{f"\\{name}": f"\\{name}" for name in ("hat", "bar", "tilde", "mathcal")},
+    r"\Hat": r"\hat", r"\Bar": r"\bar", r"\Tilde": r"\tilde",
+    r"\widehat": r"\hat", r"\overline": r"\bar", r"\widetilde": r"\tilde", r"\mathscr": r"\mathcal",
+}  # fmt: skip
+ALIASES = {
+    alias: usual
+    for usual, aliases in {
+        "|": r"\mid \vert \lvert \rvert",
+        r"\|": r"\Vert \lVert \rVert \parallel",
+        r"\cdot": r"\times \cdotp \centerdot \bullet",
+        "*": r"\ast \star \*",
+        "/": r"\div \slash",
+        r"\sim": r"\thicksim \backsim",
+        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots",
+        r"\le": r"\leq \leqslant",
+        r"\ge": r"\geq \geqslant",
+        r"\ne": r"\neq",
+        "<": r"\lt",
+        ">": r"\gt",
+        ":=": r"\doteq \triangleq \coloneqq \coloneq \equiv \defeq \eqdef",
+        "=:": r"\eqqcolon",
+        r"\approx": r"\simeq \cong \approxeq \thickapprox",
+        r"\to": r"\rightarrow \longrightarrow \mapsto",
+        r"\gets": r"\leftarrow \longleftarrow",
+        r"\implies": r"\Rightarrow \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \because "
+        r"\leftrightarrow \longleftrightarrow \Leftarrow \Longleftarrow \impliedby \nRightarrow \leadsto",
+        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+        r"\int": r"\iint \iiint \idotsint",
+        r"\nabla": r"\triangledown \bigtriangledown",
+        r"\epsilon": r"\varepsilon",
+        r"\phi": r"\varphi",
+        r"\theta": r"\vartheta",
+        r"\top": r"\intercal \dagger \transpose",
+        "'": r"\prime \'",
+        "_": r"\_",
+        "[": r"\lbrack \[ \llbracket",
+        "]": r"\rbrack \] \rrbracket",
+        r"\{": r"\lbrace",
+        r"\}": r"\rbrace",
+        ":": r"\colon",
+        ",": r"\atop",
+        "E": r"\EE \bbE \Ebb \Exp \Expect \expect \Expectation \expectation",
+        GAP: r"\qquad \eqno",
+        ROW: r"\cr",
+        "log": r"\log \ln ln Log",
+        "exp": r"\exp",
+        "min": r"\min \inf",
+        "max": r"\max \sup",
+        "d": r"\d",
+        "P": r"Pr \Pr",
+        "Var": "var Variance VAR",
+        "KL": "kl",
+        "Cov": "cov",
+        "length": "len",
+        "tanh": r"\tanh",
+        "clip": "Clip clamp",
+        "sg": "SG stopgrad StopGrad detach",
+    }.items()
+    for alias in aliases.split()
+}
