@@ -26,6 +26,17 @@ def with_fewer_actions(world: World[Scalar]) -> Iterator[World[Scalar]]:
         yield _renumbered(world, range(len(world.outcomes)), [u for u in actions if u != dropped], heir=0)
 
 
+def with_only_the_first(world: World[Scalar], size: str, count: int) -> World[Scalar]:
+    """So many "states" or "actions"."""
+    states, actions = range(len(world.outcomes)), range(len(world.outcomes[0]))
+    if size == "actions":
+        return _renumbered(world, states, actions[:count], heir=0)
+    start = [p if x < count else fmpq() for x, p in enumerate(world.start)]
+    return _renumbered(
+        replace(world, start=normalised(start) if any(start) else world.start), states[:count], actions, 0
+    )
+
+
 def with_fewer_axes(world: World[Scalar]) -> Iterator[World[Scalar]]:
     """Without the last coordinate of θ."""
     if last := len(world.theta) - 1:

@@ -6,6 +6,7 @@ from itertools import chain, count
 
 from symbpg.counterexamples.climbing import worst_case
 from symbpg.counterexamples.evidence import Evidence
+from symbpg.counterexamples.extremes import extreme_worlds
 from symbpg.counterexamples.trials import Refutes, TrialResult, Trials
 from symbpg.counterexamples.worlds.cues import Sizes, cues_of
 from symbpg.counterexamples.worlds.drawing import Drawing
@@ -70,7 +71,7 @@ def search(statement: Statement, work: int = SEARCH_WORK, refutes: Refutes | Non
         held_on += evidence.held_on
         if failing := evidence.failing or (stage == 0 and _climbed(statement, work, refutes)):
             return Evidence(failing, held_on)
-    return Evidence(None, held_on)
+    return Evidence(_far_out(statement, work, refutes), held_on)
 
 
 def small_worlds(statement: Statement, seed: int = 0) -> Iterator[World[Scalar]]:
@@ -91,6 +92,15 @@ def _climbed(statement: Statement, work: int, refutes: Refutes | None) -> World[
         return None
     trials = Trials(drawing.cues, int(work * CLIMBING_SHARE), PROBE_WORK // 4, refutes)
     return worst_case(_foothills(drawing), drawing, trials)
+
+
+def _far_out(statement: Statement, work: int, refutes: Refutes | None) -> World[Scalar] | None:
+    """Only a full search of a bound goes there."""
+    if statement.relation == "==" or work < SEARCH_WORK:
+        return None
+    drawing = Drawing(cues_of(statement), seed=7)
+    trials = Trials(drawing.cues, work // 2, work // 10, refutes)
+    return _follow(extreme_worlds(drawing.cues), drawing, trials).failing
 
 
 def _follow(plan: Plan, drawing: Drawing, trials: Trials, enough: int | None = None) -> Evidence:

@@ -7,7 +7,8 @@ heuristic only wastes work.
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from itertools import takewhile
 from typing import Any
 
 from flint import fmpq
@@ -35,6 +36,8 @@ ROUNDS_FOR_INEQUALITIES = 12
 FRESH_WORK = 8_000
 PLAIN_TRIES = 300
 MOST_PASSES = 3
+MOST_TRIED_ONE_BY_ONE = 32
+"""More states or actions are cut down by bisection."""
 
 
 def shrink(statement: Statement, world: World[Scalar], refutes: Refutes | None = None) -> World[Scalar]:
@@ -136,7 +139,7 @@ class _Shrinker:
         """Within a share of the work, since fitting may fail on each at some cost."""
         is_bound, limit = self.cues.statement.relation != "==", self.trials.spent + FRESH_WORK
         for variant, (shape, style) in enumerate(plans):
-            if self.cues.needs_fitting and self.trials.spent > limit:
+            if self.trials.are_spent or (self.cues.needs_fitting and self.trials.spent > limit):
                 break
             draft = self.drawing.draft(shape, replace(style, layered=False))
             if (
@@ -183,6 +186,11 @@ class _Shrinker:
         """The fewest states or actions."""
         least = self.cues.fewest(Sort.STATE if size == "states" else Sort.ACTION)
         present = len(self.world.outcomes if size == "states" else self.world.outcomes[0])
+        if present > MOST_TRIED_ONE_BY_ONE:
+            cut = partial(reductions.with_only_the_first, self.world, size)
+            if not (self.cues.scope.tabular or self.world.terminal):
+                bisect_left(range(least, present), True, key=lambda count: self.accepts(cut(count)))
+            return
         any(self.redraws(**{size: value}) for value in range(least, present))
         if not self.cues.is_analytic:
             self.reduce(reduce_once)
@@ -193,7 +201,7 @@ class _Shrinker:
             self.repeat(reduce_once)
 
     def repeat(self, reduce_once: Callable[[World[Scalar]], Iterable[World[Scalar]]]) -> None:
-        while any(map(self.accepts, reduce_once(self.world))):
+        while any(map(self.accepts, takewhile(lambda _: not self.trials.are_spent, reduce_once(self.world)))):
             pass
 
     def tabulate_functions(self) -> None:

@@ -59,16 +59,18 @@ class Trials:
         if draft is None:
             self.spent += FRUITLESS_WORK
             return Trial(TrialResult.SILENT)
+        cells = len(draft.outcomes) * len(draft.outcomes[0])
         fitting, summing = Budget(self.work_for_one), Budget(self.work_for_one)
         try:
             world = fit(self.cues, draft, fitting, aim or Aim(may_change=lambda _: False))
             return Trial(self._compare(world, summing), world) if world else Trial(TrialResult.SILENT)
         except LimitError:
             return Trial(TrialResult.TOO_LARGE)
-        except UnsupportedError:
+        except (UnsupportedError, OverflowError):
+            # Floats steer the fitting, and cannot hold every exact number.
             return Trial(TrialResult.SILENT)
         finally:
-            self.spent += fitting.spent + self._weight * summing.spent + SETUP_WORK
+            self.spent += fitting.spent + self._weight * summing.spent + max(SETUP_WORK, 3 * cells)
 
     def _compare(self, world: World[Scalar], budget: Budget) -> TrialResult:
         result = TrialResult.SILENT

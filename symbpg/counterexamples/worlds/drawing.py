@@ -118,7 +118,9 @@ class Drawing:
             targets = [reached[(x + u + step) % len(reached)] for step in range(1, shape.branching + 1)]
             if x in strays:
                 return self._law([x], [STRAY_FACTOR * self.rng.choice(style.rewards)], style)
-            if style.scattered:
+            if style.stays:
+                targets = [x] * shape.branching
+            elif style.scattered:
                 targets = self.rng.choices(reached, k=shape.branching)
             elif x + u == 0 and shape.branching > 1 and shape.terminal_states:
                 targets.append(targets[0])  # One transition has a noisy reward.

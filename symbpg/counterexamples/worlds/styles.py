@@ -70,6 +70,8 @@ class Style:
     every_start: bool = True
     scattered: bool = False
     """Whether next states are drawn independently, which leaves some states unreachable."""
+    stays: bool = False
+    """Whether no state is ever left."""
     has_stray: bool = False
     """Whether one state cannot be reached, and pays more than any that can."""
     layered: bool = False
