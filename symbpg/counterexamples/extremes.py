@@ -44,24 +44,21 @@ def _with_magnitude(least: Shape, large: int) -> Iterator[tuple[Shape, Style]]:
     small = Fraction(1, large)
     for numbers in pool(large), pool(-large), pool(small):
         yield least, replace(FLAT, rewards=numbers, values=numbers)
-    lopsided = Style(
-        pool(0, 1), pool(1, large), units=pool(1 - small), chances=pool(1, large), preferences=pool(1, large)
-    )
+    apart = pool(1, large)
+    lopsided = Style(pool(0, 1), apart, units=pool(1 - small), chances=apart, preferences=apart)
     yield from [(least._replace(actions=2, branching=2), lopsided)] * TRIES
-    yield from [(least._replace(actions=2), replace(lopsided, drift=pool(1, large)))] * TRIES
+    yield from [(least._replace(actions=2), replace(lopsided, drift=apart))] * TRIES
 
 
 def _with_a_rare_reward(shape: Shape, ones: Style) -> Iterator[tuple[Shape, Style]]:
     yield shape, ones
-    rare = replace(
-        ones, rewards=GENERIC.rewards, chances=pool(*range(1, 4), *range(shape.group_size, shape.group_size + 3))
-    )
-    yield from [(shape._replace(branching=2), rare)] * TRIES
+    rare = replace(ones, rewards=GENERIC.rewards, chances=pool(1, shape.group_size // 4))
+    yield from [(shape._replace(branching=2), rare)] * 2 * TRIES
 
 
 def _with_lasting_luck(shape: Shape, ones: Style) -> Iterator[tuple[Shape, Style]]:
     """Rewards and ratios that add up, or multiply, over the whole horizon."""
     yield shape, ones
     yield shape, replace(ones, rewards=pool(-1))
-    yield from [(shape._replace(actions=2), replace(ones, drift=pool(5, 6)))] * 2
+    yield from [(shape._replace(actions=2), replace(ones, drift=pool(6, 7)))] * TRIES
     yield from [(shape._replace(states=2), replace(ones, rewards=pool(-1, 1), stays=True))] * TRIES

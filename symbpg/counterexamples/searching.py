@@ -1,4 +1,8 @@
-"""Looks for a world on which a claim fails."""
+"""Looks for a world on which a claim fails.
+
+A dropped γ^t fails on almost any world with two steps, so the first generic one refutes it. "Reward-to-go never adds
+variance" holds on most worlds, and needs the varied ones, or a climb to its worst case.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

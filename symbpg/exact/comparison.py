@@ -1,4 +1,7 @@
-"""Both sides of a statement, at the points of its scope on one world."""
+"""Both sides of a statement, at the points of its scope on one world.
+
+With T = 2, the claim E[r[t]] = 0 has the points t = 0 and t = 1. It fails on the world if the sides differ at either.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Expectations on one world: by sweeping where the integrand allows it, and by listing episodes otherwise."""
+"""Expectations on one world: by sweeping where the integrand allows it, and by listing episodes otherwise.
+
+E[Σ_t γ^t r[t]] is a sum of one-step factors, so one backward pass gives it. E[√(Σ_t r[t])] is not, so it is summed
+over each sequence of rewards. A mean given an event is the mean of its product with the event, over the chance of
+that.
+"""
 
 from __future__ import annotations
 

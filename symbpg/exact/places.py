@@ -1,4 +1,7 @@
-"""The places that a claim or a hypothesis is about on one world: its indices, episodes, states and actions."""
+"""The places that a claim or a hypothesis is about on one world: its indices, episodes, states and actions.
+
+With two states and T = 2, V(t, x) ≥ 0 has four places. The claim r[0] ≥ 0 has one for each value of the first reward.
+"""
 
 from __future__ import annotations
 

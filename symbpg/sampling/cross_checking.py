@@ -1,4 +1,7 @@
-"""`cross_check`: a sample against the exact engine. Only this module of the sampler uses its arithmetic."""
+"""`cross_check`: a sample against the exact engine. Only this module of the sampler uses its arithmetic.
+
+A mean of 0.52 ± 0.01 agrees with an exact 0.5, as it is two standard errors away. At 0.56 it would disagree.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,8 @@
-"""The weight w(p) that an update puts on a prompt with pass rate p, and what that makes it ascend."""
+"""The weight w(p) that an update puts on a prompt with pass rate p, and what that makes it ascend.
+
+With rewards of 0 or 1, RLOO's mean update is ∇p, so w = 1. Dividing by the group's deviation gives w close to 1/√(p (1
+- p)) in a large group, and the update then ascends 2 asin √p.
+"""
 
 from __future__ import annotations
 

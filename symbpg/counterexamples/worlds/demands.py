@@ -1,4 +1,7 @@
-"""What a claim's hypotheses ask of a world, and which of its parts could be changed to meet each."""
+"""What a claim's hypotheses ask of a world, and which of its parts could be changed to meet each.
+
+ForAll(x, Eq(v(x), V(x))) asks that a gap be 0 in each state, and the values of v can be changed to close it.
+"""
 
 import math
 from collections.abc import Iterator

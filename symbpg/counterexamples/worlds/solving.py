@@ -1,4 +1,7 @@
-"""Changes to some parts of a world that may make it meet a hypothesis."""
+"""Changes to some parts of a world that may make it meet a hypothesis.
+
+For Eq(E(b(a[0])), 0) the gap is affine in the values of b, so one exact step of Newton's method closes it.
+"""
 
 from collections.abc import Iterator
 from functools import partial

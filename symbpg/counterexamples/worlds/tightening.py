@@ -1,4 +1,7 @@
-"""Sets a constant that bounds something, as c does in `ForAll(x, Abs(V(x)) <= c)`, to the tightest value allowed."""
+"""Sets a constant that bounds something, as c does in `ForAll(x, Abs(V(x)) <= c)`, to the tightest value allowed.
+
+If the values are 3 and -5, c becomes 5. A false bound in c fails soonest there.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""The mean of a planned integrand: over the classes of the members that it singles out, and tallies of the rest."""
+"""The mean of a planned integrand: over the classes of the members that it singles out, and tallies of the rest.
+
+For E[S_0 / max(Σ_n R_n, 1)] with rewards 0 or 1, member 0 is singled out. For each of its two classes, the mean of S
+on that class is multiplied by the mean of the divisor over how many of the other N - 1 members are paid.
+"""
 
 from __future__ import annotations
 

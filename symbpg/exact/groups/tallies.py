@@ -109,9 +109,10 @@ class Tallies:
             for room, law in by_room.items():
                 choices = [room] if place == len(self.codes) - 1 else range(room + 1)
                 self._spend(len(law) * len(choices), {0: (powers[-1], 0)})
+                ways = 1
                 for count in choices:
-                    weight = powers[count] * math.comb(room, count)
-                    self._add(following.setdefault(room - count, {}), law, codes[count], weight)
+                    self._add(following.setdefault(room - count, {}), law, codes[count], powers[count] * ways)
+                    ways = ways * (room - count) // (count + 1)
             by_room = following
         return by_room[0]
 

@@ -1,4 +1,8 @@
-"""Which slots of an episode a term reads, and how a new episode is drawn. Slots are as for `Episode`."""
+"""Which slots of an episode a term reads, and how a new episode is drawn. Slots are as for `Episode`.
+
+f(s[0], s[2]) reads slots 0 and 6. Episodes are extended a step at a time, and those that agree in s[0] and in their
+present state are merged. So with three states, at most nine are ever listed.
+"""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from symbpg.terms import nodes as n
 from symbpg.terms.policies import probability
 from symbpg.terms.properties import is_never_zero
 
-# Far above what nudging does to a row, and below what `evaluate` promises.
+# Far above what perturbing does to a row, and below what `evaluate` promises.
 _SLACK_IN_FLOATS = 1e-9
 
 

@@ -1,4 +1,8 @@
-"""Numbers for everything that a model leaves open: the simplest first, and then ever more generic ones."""
+"""Numbers for everything that a model leaves open: the simplest first, and then ever more generic ones.
+
+For the policy [p, 1 - p] with an open γ, the first instance has p = 1/2 and γ = 1/2. Later ones draw fractions with
+ever larger denominators, and numbers near those that the claim compares with.
+"""
 
 from __future__ import annotations
 

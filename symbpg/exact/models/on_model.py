@@ -1,4 +1,8 @@
-"""A statement about one `MDP`, for everything that the model leaves symbolic or unbound."""
+"""A statement about one `MDP`, for everything that the model leaves symbolic or unbound.
+
+Σ_k (1 - λ) λ^k = 1 is summed with λ as a symbol, and the sides agree. But the closed form divided by 1 - λ, so it is
+summed again at λ = 1. There the left side is 0, and the argument ends in doubt about that face.
+"""
 
 from __future__ import annotations
 

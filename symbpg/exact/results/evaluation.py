@@ -23,6 +23,7 @@ from symbpg.terms.properties import may_be_undefined
 TOLERANCE = 1e-10
 """Without one, no large sum could come to 0, as the bias of a good estimator does."""
 _STEPS_BEFORE_FLOATS = 30_000
+_STEPS_WITH_A_ROUNDED_POLICY = 300_000
 
 
 def evaluate(
@@ -74,8 +75,12 @@ def _with_rounded_policy(summation: Summation) -> Value:
     """In γ alone, J has 50 terms at T = 50. With three irrational probabilities as symbols too, it has 300,000."""
     with suppress(LimitError):
         return Value(summation.shape, exact=summation.exact(_STEPS_BEFORE_FLOATS))
-    near = summation.entries(RoundedPolicyReading(summation.subject), summation.budget())
-    return Value(summation.shape, near=near, find_exact=summation.exact)
+    with suppress(LimitError):
+        near = summation.entries(
+            RoundedPolicyReading(summation.subject), summation.budget(_STEPS_WITH_A_ROUNDED_POLICY)
+        )
+        return Value(summation.shape, near=near, find_exact=summation.exact)
+    return Value(summation.shape, exact=summation.exact())
 
 
 def _without_symbols(summation: Summation, tolerance: float) -> Value:

@@ -1,4 +1,8 @@
-"""A value as floats that can be trusted: summed in floats and tested, or else summed in ball arithmetic."""
+"""A value as floats that can be trusted: summed in floats and tested, or else summed in ball arithmetic.
+
+With rewards of 10¹⁵ and 10¹⁵ + 1, the variance in floats is mostly rounding error. A second sum with perturbed numbers
+gives a far different value, which shows that, and balls then give the right one.
+"""
 
 from __future__ import annotations
 

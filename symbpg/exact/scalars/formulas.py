@@ -1,4 +1,7 @@
-"""Polynomials in atoms: the values that leave the rational functions."""
+"""Polynomials in atoms: the values that leave the rational functions.
+
+log 6 is log 2 + log 3, with the atoms log 2 and log 3. So log 6 - log 2 - log 3 is 0 as it stands, and √2 · √2 is 2.
+"""
 
 from __future__ import annotations
 

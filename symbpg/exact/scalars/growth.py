@@ -1,4 +1,7 @@
-"""Foresees that a closed form will be too large, from how it has grown so far."""
+"""Foresees that a closed form will be too large, from how it has grown so far.
+
+If its length has grown like n⁴ to 10,000 terms at step 10, it will have 6 million at step 50, and is refused now.
+"""
 
 import math
 from collections.abc import Iterable
@@ -15,6 +18,7 @@ _ENOUGH_TO_JUDGE = 5_000
 _LONG_POLYNOMIAL = 500
 _TERMS_IN_A_STEP = 100
 _BITS_IN_A_STEP = 200
+_BITS_IN_A_TERM = 500
 
 
 def size(value: Scalar) -> int:
@@ -35,7 +39,8 @@ def width(value: Scalar) -> int:
     if isinstance(value, Spread):
         return width(value.common) + sum(map(width, value.extra.values()))
     if isinstance(value, Ratio):
-        return 1 + size(value) // _TERMS_IN_A_STEP
+        bits = value.top.leading_coefficient().height_bits()
+        return 1 + size(value) * (1 + int(bits) // _BITS_IN_A_TERM) // _TERMS_IN_A_STEP
     return 1 + value.height_bits() // _BITS_IN_A_STEP if isinstance(value, fmpq) else 1
 
 

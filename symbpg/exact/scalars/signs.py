@@ -1,4 +1,8 @@
-"""Signs: of numbers, certified with balls; of symbolic values, where they are evident."""
+"""Signs: of numbers, certified with balls; of symbolic values, where they are evident.
+
+log 3 - 1 lies in a ball around 0.0986, so it is positive. p (1 - p) is never negative, as both factors are
+probabilities. The sign of p - 1/2 is not evident.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Solves x = c + A x, where that is the sum c + A c + A² c + ... of a convergent series."""
+"""Solves x = c + A x, where that is the sum c + A c + A² c + ... of a convergent series.
+
+With A = [[γ]] and c = [1], x is 1/(1 - γ). With A = [[2]] the equation has the solution -1, but the series diverges.
+So for numbers, the elimination also shows that the powers of A tend to 0.
+"""
 
 from __future__ import annotations
 

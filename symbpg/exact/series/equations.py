@@ -1,4 +1,8 @@
-"""Infinite sums, as linear equations: each unknown is a constant plus a weighted sum of the unknowns one step on."""
+"""Infinite sums, as linear equations: each unknown is a constant plus a weighted sum of the unknowns one step on.
+
+If state 0 pays 1 and leads to state 1, which pays 0 and leads back, then x₀ = 1 + γ x₁ and x₁ = γ x₀. So the return
+from state 0 is 1/(1 - γ²). Unknowns that depend on each other are solved together, the last to be reached first.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The sum of a sequence that obeys a linear recurrence, from its first terms."""
+"""The sum of a sequence that obeys a linear recurrence, from its first terms.
+
+1, 1/2, 1/4, … obeys a[n] = a[n-1]/2. So its generating function is 1/(1 - z/2), which has no pole in the unit disc,
+and the sum is its value at z = 1.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

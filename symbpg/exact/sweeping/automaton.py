@@ -1,5 +1,8 @@
 """Monomials as one weighted automaton, which serves every horizon, every value of the free indices and every model.
 
+Σ_{t≤k} score[t] r[k] has three states: both factors are waiting, only the reward is, or nothing is left. An edge takes
+one step, and multiplies in the factors that it places there.
+
 Each time in a monomial is a *marker*. At each step the automaton *places* any of the summed markers, and those
 *pinned* markers whose time it is. Its state is the `Residual`: what is left of the monomial, with time counted from
 the present step. So it reads the same at every time, and a sum over m indices has about 2**m states.
@@ -120,19 +123,31 @@ class Automaton:
         if min(times) == -math.inf:
             raise UnsupportedError("exact summation cannot sweep an index that has no lower limit")
         first, last = int(min(times)), int(max(time for time in times if time < math.inf))
-        check_span(last - first)
-        layers, states = [], {root for _, root in self.roots} - {DONE}
-        for time in range(first, last + 1):
-            due = frozenset(name for name, pinned in pins.items() if pinned == time)
-            layers.append({state: self._edges_from(state, due, budget) for state in states})
-            states = _targets(layers[-1]) - {DONE}
+        check_span(last - first + 1)
+        layers, states = self._unpruned(range(first, last + 1), pins, budget)
         endless = self._endless_layer(states, budget) if math.inf in times else {}
+        following = endless
+        pruned: dict[tuple[int, ...], tuple[Layer, Layer]] = {}
         for position in reversed(range(len(layers))):
-            following = layers[position + 1] if position + 1 < len(layers) else endless
-            layers[position] = _leading_to({DONE, *following}, layers[position])
+            if (key := (id(layers[position]), *following)) not in pruned:
+                pruned[key] = layers[position], _leading_to({DONE, *following}, layers[position])
+            following = layers[position] = pruned[key][1]
         while layers[1:] and not layers[-1]:
             layers.pop()
         return Schedule(first, layers, endless)
+
+    def _unpruned(self, times: range, pins: Mapping[str, int], budget: Budget) -> tuple[list[Layer], set[int]]:
+        """A layer for each time, and the states after the last. Like layers in a row are one object."""
+        layers: list[Layer] = []
+        states, pinned = {root for _, root in self.roots} - {DONE}, set(pins.values())
+        for time in times:
+            if layers and time not in pinned and time - 1 not in pinned and states == layers[-1].keys():
+                layers.append(layers[-1])
+                continue
+            due = frozenset(name for name, moment in pins.items() if moment == time)
+            layers.append({state: self._edges_from(state, due, budget) for state in states})
+            states = _targets(layers[-1]) - {DONE}
+        return layers, states
 
     def _endless_layer(self, states: set[int], budget: Budget) -> Layer:
         layer: Layer = {}

@@ -1,4 +1,8 @@
-"""An integrand as a sum of monomials: products of one-step factors, summed over a region of times."""
+"""An integrand as a sum of monomials: products of one-step factors, summed over a region of times.
+
+Σ_t γ^t score[t] Σ_{k≥t} γ^(k-t) r[k] is one monomial. It has the factor score at step t, the factor r at step k,
+powers of γ, and the region 0 ≤ t ≤ k ≤ T - 1.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""One-step factors: terms that read at most s[n], a[n], r[n] and s[n + 1], for one time n."""
+"""One-step factors: terms that read at most s[n], a[n], r[n] and s[n + 1], for one time n.
+
+r[t] + γ V(s[t+1]) - V(s[t]) is one, at step t. f(s[t], s[t+2]) is not.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

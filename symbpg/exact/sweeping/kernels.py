@@ -1,4 +1,8 @@
-"""The weight of each step: its probability times the factors of an edge, summed over actions and rewards."""
+"""The weight of each step: its probability times the factors of an edge, summed over actions and rewards.
+
+For the factor r, the weight from x to y is Σ_u Σ_r π(u|x) p(y, r|x, u) r. With no factor it is the chance of that
+step.
+"""
 
 from __future__ import annotations
 

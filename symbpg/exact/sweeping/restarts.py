@@ -1,4 +1,7 @@
-"""The Markov property, for infinite sums: given the present, a mean of the future is the same at every time."""
+"""The Markov property, for infinite sums: given the present, a mean of the future is the same at every time.
+
+E[G(t) | s[t]] is E[G(0)] on an episode that starts from s[t]. It then reads one step, and so is a one-step factor.
+"""
 
 from collections.abc import Mapping
 

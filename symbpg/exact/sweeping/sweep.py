@@ -1,4 +1,8 @@
-"""Runs an integrand's automaton against the model: backward over a finite horizon, and to a series otherwise."""
+"""Runs an integrand's automaton against the model: backward over a finite horizon, and to a series otherwise.
+
+For Σ_t γ^t r[t] there is one residual, "the reward is yet to be taken". Its edges take the reward now, or multiply by
+γ and wait. So its mean from state x at time t is m_t(x) = E[r[t] + γ m_{t+1}(s[t+1])], which is Bellman's equation.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Optimal values: by backward induction over a finite horizon, and by policy iteration over an infinite one."""
+"""Optimal values: by backward induction over a finite horizon, and by policy iteration over an infinite one.
+
+With one state whose actions pay 1 and 2, V* is 2 with one step left and 2 + 2γ with two. With no horizon, the uniform
+policy is worth 1.5/(1 - γ), and improves to the second action, which is worth 2/(1 - γ) and cannot be improved.
+"""
 
 from __future__ import annotations
 

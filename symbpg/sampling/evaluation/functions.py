@@ -1,4 +1,7 @@
-"""Bound functions, called once for each distinct list of arguments in a batch."""
+"""Bound functions, called once for each distinct list of arguments in a batch.
+
+On a million episodes of a model with three states, b(s[t]) calls b three times.
+"""
 
 from __future__ import annotations
 

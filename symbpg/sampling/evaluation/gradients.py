@@ -1,5 +1,8 @@
 """A first derivative for all parameters at once, in reverse mode.
 
+For Σ_t G_t ∇log π(a_t|s_t), each G_t is added to a tally for the state and action of step t. With a softmax, the entry
+for (x, u) is then its tally minus π(u|x) times the total of state x.
+
 The term is linear in the policy's derivatives. Their weights are pushed down the tree and tallied by cell, and each
 state's own small Jacobian then takes the tallies to the parameters.
 """

@@ -1,4 +1,8 @@
-"""Sums and products over an index, for all values of the enclosing indices at once."""
+"""Sums and products over an index, for all values of the enclosing indices at once.
+
+In Σ_t Σ_{k≥t} r[k], t lies along one axis and k along a second. The inner sum has one moving limit, so `scans` takes
+it in one pass, without that second axis.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""How long a model can keep quiet: what an infinite sum must cover before it may be cut."""
+"""How long a model can keep quiet: what an infinite sum must cover before it may be cut.
+
+On a chain that pays only after 100 steps, the first 64 terms of the return are all 0, though the return is not.
+"""
 
 import math
 from collections.abc import Callable

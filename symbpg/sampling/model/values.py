@@ -1,4 +1,7 @@
-"""True values by dynamic programming in floats, with their derivatives by the product rule."""
+"""True values by dynamic programming in floats, with their derivatives by the product rule.
+
+V = r + γ P V gives V' = r' + γ P' V + γ P V': the same recursion, with the first two terms as its reward.
+"""
 
 import numpy as np
 
