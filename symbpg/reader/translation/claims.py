@@ -98,7 +98,7 @@ class _Reader:
         trees = step.trees
         self._timing = timing = Timing(step.sides, trees, step.setting, timekeeping)
         delay, numbering = (setting.value("reward") or 0, ()) if standalone else timing.delay()
-        clock, counting = timing.clock(delay, standalone)
+        clock, counting = timing.clock(delay, standalone, step.has_tokens)
         if is_endless and timing.is_undiscounted and not ends_by_chance:
             raise UnreadableError("a state distribution without a time needs a discount γ < 1")
         if is_endless:

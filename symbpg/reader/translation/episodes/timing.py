@@ -73,7 +73,7 @@ class Timing:
     def _has_rewards(self, trees: Sequence[Node]) -> bool:
         return any(reach.sort == "reward" for reach in self._survey.reaches(trees))
 
-    def clock(self, delay: int, standalone: bool) -> tuple[Clock, Choice]:
+    def clock(self, delay: int, standalone: bool, has_tokens: bool) -> tuple[Clock, Choice]:
         """The choice matters only if the step turns out to depend on where episodes start and end."""
         timekeeping, first, last = self._timekeeping, first_time(self.reaches, delay), last_time(self.reaches, delay)
         if declared := self._setting.value("time"):
@@ -81,7 +81,8 @@ class Timing:
         start = _known(first, timekeeping.first, 0)
         own = Clock(start, _known(last, timekeeping.last, start - 1))
         clocks = [own, Clock(_known(timekeeping.first, start), _known(timekeeping.last, own.last))]
-        if timekeeping.firsts and start not in timekeeping.firsts and clocks[1].last == _known(last, clocks[1].last):
+        firsts = (1,) if has_tokens and 1 in (start, *timekeeping.firsts) else timekeeping.firsts
+        if firsts and start not in firsts and clocks[1].last == _known(last, clocks[1].last):
             # Otherwise a slip such as ∇log p(τ) = Σ_{t=1}^T …, in a text that counts from 0, would be proved.
             clocks.reverse()
         # A step that sums to T reads the ∞ of its definitions as the end of the episode.

@@ -34,8 +34,8 @@ def as_an_episode(step: Subject) -> Rule | None:
 def _unprompted(place: Node) -> str:
     """The y of π(y_t | y_{<t})."""
     token, prefix = place.parts if place.kind == "given" else (NOTHING, NOTHING)
-    is_prefix = bool(token.sub) and prefix.sub is not None and prefix.sub.kind == "slice" and token.text == prefix.text
-    return token.text if is_prefix else ""
+    kinds = [node.sub and node.sub.kind for node in (token, prefix)]
+    return token.text if kinds == ["name", "slice"] and token.text == prefix.text else ""
 
 
 def _is_answer_a(place: Node) -> bool:

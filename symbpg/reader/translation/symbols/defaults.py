@@ -167,7 +167,7 @@ def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     is_critic = use.name in _CRITICS and "*" not in use.label and sorts in _PLACES
     if is_critic and use.name in VALUES and not _FITTED.fullmatch(use.label) and not scope.context.standalone:
         # V_soft or A^{(k)} is something in particular, which the document may say only in words.
-        scope.context.unknown[scope.glossary.key(use)] = use
+        scope.context.guess(f"`{use.typed}` is not defined")
         return quantities.anything(use, scope, is_trained=False)
     is_baseline = use.name == "b" or (use.name == "B" and bool(sorts or use.times))
     is_constant = use.title in _CONSTANTS and not use.is_function and not use.policies
