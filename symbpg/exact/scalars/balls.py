@@ -73,7 +73,11 @@ class Ball:
 
 def ball_dot(pairs: Sequence[tuple[Scalar, Scalar]]) -> Scalar:
     """Σ left·right, for balls and rationals. A rational 0 times a ball is exactly 0."""
-    products = [getattr(x, "enclosure", x) * getattr(y, "enclosure", y) for x, y in pairs if x and y]
+    products = [
+        (x.enclosure if isinstance(x, Ball) else x) * (y.enclosure if isinstance(y, Ball) else y)
+        for x, y in pairs
+        if x and y
+    ]
     total = sum(products, fmpq())
     return total if isinstance(total, fmpq) else Ball(total)
 

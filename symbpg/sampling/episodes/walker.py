@@ -87,7 +87,7 @@ class Walker:
             if only_paid:
                 is_wanted |= self.pays.take(record, mode="wrap").any(axis=(0, 1))
             goes_on = self.goes_on.take(record[-1], mode="wrap").any(axis=0)
-            alive = np.count_nonzero(goes_on)
+            alive = int(np.count_nonzero(goes_on))
             if time == longest or alive == 0:
                 is_whole = alive == 0 or time == self.floats.horizon
                 wanted = np.flatnonzero(is_wanted | (goes_on & (not is_whole)))

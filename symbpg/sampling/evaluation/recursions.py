@@ -132,7 +132,7 @@ class _Side(NamedTuple):
 
     def between(self, binder: SomeBinder, near: n.Term, far: n.Term) -> SomeBinder:
         low, high = map(_tidied, (near, far) if self.low_moves else (far, near))
-        return replace(binder, low=low, high=high)  # type: ignore[type-var]
+        return replace(binder, low=low, high=high)
 
     def lead(self, time: n.Term, near: n.Term) -> int:
         """How many steps further from the near limit the first is than the second."""
