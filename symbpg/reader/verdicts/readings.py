@@ -107,7 +107,7 @@ class Readings:
     def repair(self) -> str:
         """The small edit, if there is one, that shows it to be a slip."""
         step = self.step
-        found = islice(repairs(self.sides, step.setting, self.doubt), MAX_READINGS // 2) if step.sign == "=" else ()
+        found = islice(repairs(self.sides, step.setting, self.doubt), MAX_READINGS) if step.sign == "=" else ()
         return next((repair.words for repair in found if self.checker.proves(repair.sides, step.setting)), "")
 
     def _is_proved_under(self, declaration: str) -> bool:

@@ -7,8 +7,9 @@ general, it needs nothing of the kind: both can hold only where a term vanishes.
 Dropping a term or a weight is not among the edits, as that is what a hypothesis does.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from symbpg.reader.meaning.declarations import Convention
@@ -42,6 +43,9 @@ def repairs(sides: tuple[Node, Node], setting: Setting, doubt: Doubt = "") -> It
         yield Repair((left, edited), f"{words} on the right")
     for edited, words in _edits(left, set(right.walk()), constants, doubt):
         yield Repair((edited, right), f"{words} on the left")
+    missing = [name for name in ("log", *constants) if left.mentions(name)] if doubt != "definition" else []
+    for edited, words in _insertions(_signed(right), set(left.walk()), missing):
+        yield Repair((left, edited), f"{words} on the right")
 
 
 def _signed(side: Node) -> Node:
@@ -57,8 +61,27 @@ def _edits(tree: Node, shared: set[Node], constants: Sequence[str], doubt: Doubt
         yield replace(tree, parts=tree.parts[::-1]), f"with `{tree}` inverted"
     elif tree.kind == "product":
         yield from _other_factors(tree.parts, constants)
+    yield from _in_its_parts(tree, lambda part: _edits(part, shared, constants, doubt))
+
+
+def _insertions(tree: Node, shared: set[Node], missing: Sequence[str]) -> Iterator[Edit]:
+    """A log before a ratio of probabilities, or a constant before a term."""
+    if tree.kind == "fraction" and "log" in missing and tree.parts[0].factors[0].text in (r"\pi", "p", "q"):
+        yield Node("group", "[", (product([_LOG, tree]),)), f"with a `log` before `{tree}`"
+    for name in (name for name in missing if name != "log" and tree.kind == "sum"):
+        yield from _in_its_parts(tree, partial(_scaled, name))
+    if tree not in shared:
+        yield from _in_its_parts(tree, lambda part: _insertions(part, shared, missing))
+
+
+def _scaled(constant: str, term: Node) -> Iterator[Edit]:
+    if not term.mentions(constant):
+        yield product([Node("name", constant), *term.factors]), f"with a `{constant}` before `{term}`"
+
+
+def _in_its_parts(tree: Node, edits: Callable[[Node], Iterator[Edit]]) -> Iterator[Edit]:
     for number, part in enumerate(tree.parts):
-        for edited, words in _edits(part, shared, constants, doubt):
+        for edited, words in edits(part):
             yield replace(tree, parts=(*tree.parts[:number], edited, *tree.parts[number + 1 :])), words
 
 
