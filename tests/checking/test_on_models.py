@@ -8,12 +8,20 @@ from symbpg import MDP, Softmax, SymbpgError, check
 from symbpg.notation import *
 from tests.prover.textbook import NAMES, Written, read_lines
 
-p, half = NAMES["p"], NAMES["half"]
+c, p, half = (NAMES[name] for name in ("c", "p", "half"))
 coin = MDP([[[1], [1]]], [[1, 0]], horizon=1, policy=[[p, 1 - p]])
 MODELS = {
     "coin": coin,
     "fair": coin.bind(p=half),
     "soft": coin.bind(policy=Softmax([[1, 0]])),
+    "softloop": coin.bind(T=oo, policy=Softmax([[1, 0]])),
+    "roots": MDP([[[1], [1]]], [[sqrt(2), log(3)]], horizon=1, policy=[[p, 1 - p]]),
+    "curves": MDP(
+        [[[1], [1]]],
+        [[asin(c / 2) + Min(c, 1) + tanh(c), Abs(c) + exp(1) + Max(c, 0)]],
+        horizon=1,
+        policy=[[p, 1 - p]],
+    ),
     "long": coin.bind(T=40, gamma=1),
     "loop": coin.bind(T=oo),
     "endless": coin.bind(T=oo, gamma=1),
