@@ -19,7 +19,7 @@ from symbpg.models import random_mdp
 from symbpg.notation import J, oo
 
 RUNS = 3
-CASES = (((6, 2, 12), 4), ((4, 3, 10), 4), ((6, 3, oo), 50), ((8, 2, oo), 50))
+CASES = ((6, 2, 12), (4, 3, 10), (3, 2, 40), (6, 3, oo), (8, 2, oo), (10, 2, oo))
 DEDICATED_ELIMINATION = ["--eqsolver", "elimination", "--elimination:use-dedicated-mc"]
 
 
@@ -61,7 +61,7 @@ def run_storm(text, settings, point):
     return Timed(seconds, Fraction(str(function.evaluate(values))))
 
 
-def compare(states, actions, horizon, target):
+def compare(states, actions, horizon):
     model = random_mdp(states, actions, horizon=horizon, gamma=Fraction(9, 10))
     point = {parameter.name: Fraction(1, 3 + place) for place, parameter in enumerate(model.parameters)}
     ours = best_of(RUNS, lambda: evaluate(J, on=model))
@@ -70,9 +70,9 @@ def compare(states, actions, horizon, target):
         peer = min(pool.submit(run_storm, *job).result() for _ in range(RUNS))
     closed_form = sympy.sympify(ours.result)
     assert closed_form.xreplace({p: sympy.Rational(point[p.name]) for p in model.parameters}) == peer.result
-    report(f"closed form of J, {states, actions, horizon}", ours, "Storm", peer, target)
+    report(f"closed form of J, {states, actions, horizon}", ours, "Storm", peer)
 
 
 if __name__ == "__main__":
-    for sizes, target in CASES:
-        compare(*sizes, target)
+    for sizes in CASES:
+        compare(*sizes)

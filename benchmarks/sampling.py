@@ -27,13 +27,13 @@ def fastest_peer(model, logits):
     return min((compile_sampler(model, logits, batch) for batch in BATCHES), key=trial_time)
 
 
-def compare(work, model, logits, target):
+def compare(work, model, logits):
     peer = best_of(3, partial(fastest_peer(model, logits), EPISODES))
     ours = best_of(3, partial(sample, ESTIMATOR, on=model, episodes=EPISODES))
     mean, variance = peer.result
     assert (np.abs(mean - ours.result.mean) <= 5 * np.sqrt(2) * ours.result.stderr).all(), "the means differ"
     assert np.isclose(variance.sum(), ours.result.variance.sum(), rtol=0.05), "the variances differ"
-    report(work, ours, "JAX", peer, target)
+    report(work, ours, "JAX", peer)
     steps = EPISODES * sample(length, on=model).mean / 1e6
     print(f"  millions of steps a second: symbpg {steps / ours.seconds:.0f}, JAX {steps / peer.seconds:.1f}")
 
@@ -41,10 +41,10 @@ def compare(work, model, logits, target):
 def main():
     logits = np.zeros((16, 4))
     lake = MDP.from_gymnasium(gymnasium.make("FrozenLake-v1"), horizon=100, gamma=0.9, policy=Softmax(logits))
-    compare("sampled gradient, FrozenLake, T = 100", lake, logits, target=10)
+    compare("sampled gradient, FrozenLake, T = 100", lake, logits)
     logits = np.random.default_rng(0).normal(scale=0.5, size=(20, 4))
     dense = random_mdp(20, 4, horizon=50, gamma=0.9, policy=Softmax(logits))
-    compare("sampled gradient, dense (20,4,50)", dense, logits, target=1.5)
+    compare("sampled gradient, dense (20,4,50)", dense, logits)
 
 
 if __name__ == "__main__":

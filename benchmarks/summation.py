@@ -73,12 +73,12 @@ def by_listing(model):
     return all(sympy.simplify(objective.diff(p) - mean) == 0 for p, mean in means.items())
 
 
-def compare(sizes, peer_name, peer, target):
+def compare(sizes, peer_name, peer):
     states, actions, horizon = sizes
     model = random_mdp(states, actions, horizon=horizon, gamma=Fraction(9, 10))
     ours, theirs = best_of(3, partial(by_symbpg, model)), best_of(2, partial(peer, model))
     assert ours.result and theirs.result
-    report(f"policy gradient theorem, {sizes}", ours, peer_name, theirs, target)
+    report(f"policy gradient theorem, {sizes}", ours, peer_name, theirs)
 
 
 def moments(model):
@@ -98,7 +98,8 @@ def taxi(horizon):
 
 
 if __name__ == "__main__":
-    compare((4, 3, 10), "sympy.polys.rings", by_rings, 5)
-    compare((2, 2, 4), "listing in SymPy", by_listing, 100)
+    compare((4, 3, 10), "sympy.polys.rings", by_rings)
+    compare((6, 2, 10), "sympy.polys.rings", by_rings)
+    compare((2, 2, 4), "listing in SymPy", by_listing)
     taxi(200)
     taxi(2000)

@@ -20,10 +20,6 @@ def best_of(runs: int, work: Callable[[], Any]) -> Timed:
     return min(timings, key=lambda timed: timed.seconds)
 
 
-def report(work: str, ours: Timed, peer_name: str, peer: Timed, target: float) -> None:
+def report(work: str, ours: Timed, peer_name: str, peer: Timed) -> None:
     ratio = peer.seconds / ours.seconds
-    print(
-        f"{work}: symbpg {ours.seconds:.4g} s, {peer_name} {peer.seconds:.4g} s, "
-        f"ratio {ratio:.1f} (target {target:g}, {'met' if ratio >= target else 'missed'})",
-        flush=True,
-    )
+    print(f"{work}: symbpg {ours.seconds:.4g} s, {peer_name} {peer.seconds:.4g} s, ratio {ratio:.1f}", flush=True)
