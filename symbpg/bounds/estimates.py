@@ -16,7 +16,7 @@ from symbpg.exact.world import World
 from symbpg.terms import nodes as n
 from symbpg.terms.affine import is_index
 from symbpg.terms.build import subtract
-from symbpg.terms.statement import Hypothesis, Statement
+from symbpg.terms.statement import Hypothesis, Scope, Statement
 
 _WORLDS, _POINTS, _STEPS = 2, 200, 6_000
 _STEPS_PER_UNIT = 250
@@ -38,13 +38,9 @@ def _worlds(session: Session) -> list[World[float]]:
 @memoised(meanwhile=())
 def values(context: Context, term: n.Term) -> tuple[tuple[float, ...], ...]:
     """On each model, at some points that meet what is assumed here."""
-    read = frozenset().union(*(part.free_variables for part in (term, *context.assumed)))
-    if any(isinstance(variable, n.Axis) for variable in read):
+    if any(isinstance(variable, n.Axis) for part in (term, *context.assumed) for variable in part.free_variables):
         return ()
-    scope = replace(context.scope, hypotheses=tuple(map(Hypothesis, context.assumed)))
-    statement = Statement(
-        _in_floats(term), n.ZERO, replace(scope, variables=tuple(v for v in scope.variables if v in read))
-    )
+    statement = Statement(_in_floats(term), n.ZERO, _scope(context, term))
     found: list[tuple[float, ...]] = []
     for world in _worlds(context.session):
         budget = Budget(_STEPS)
@@ -55,6 +51,21 @@ def values(context: Context, term: n.Term) -> tuple[tuple[float, ...], ...]:
         finally:
             context.session.spend(1 + budget.spent // _STEPS_PER_UNIT)
     return tuple(found)
+
+
+def _scope(context: Context, term: n.Term) -> Scope:
+    """Without the variables that the term does not read, each of which would multiply the points."""
+    read, scope = frozenset().union(*(part.free_variables for part in (term, *context.assumed))), context.scope
+    indices, region = list(scope.indices), scope.region
+    for index in reversed(scope.indices):
+        bounds = [bound for bound in region if index in bound.free_variables]
+        # An index with an upper limit stays: there may be no value for it, and then nothing is claimed.
+        if index not in read and all(bound.comparison == "<=" and bound.right == index for bound in bounds):
+            indices.remove(index)
+            region = tuple(bound for bound in region if bound not in bounds)
+    variables = tuple(variable for variable in scope.variables if variable in read)
+    hypotheses = tuple(map(Hypothesis, context.assumed))
+    return replace(scope, indices=tuple(indices), variables=variables, region=region, hypotheses=hypotheses)
 
 
 def _in_floats(term: n.Term) -> n.Term:
@@ -75,7 +86,7 @@ def is_hopeless(context: Context, gap: n.Term) -> bool:
 
 def may_be_equal(context: Context, left: n.Term, right: n.Term) -> bool | None:
     """None if the models cannot tell."""
-    if left.is_random or right.is_random or _places(left) != _places(right):
+    if left.is_random or right.is_random or _scope(context, left) != _scope(context, right):
         return may_equal_number(context, subtract(left, right), n.ZERO)
     both = zip(values(context, left), values(context, right), strict=False)
     close = [_is_close(a, b) for one, other in both if len(one) == len(other) for a, b in zip(one, other, strict=True)]
@@ -91,7 +102,3 @@ def may_equal_number(context: Context, term: n.Term, number: n.Term) -> bool | N
 
 def _is_close(one: float, other: float) -> bool:
     return math.isclose(one, other, rel_tol=_NOISE, abs_tol=_NOISE)
-
-
-def _places(term: n.Term) -> frozenset[n.Variable]:
-    return frozenset(variable for variable in term.free_variables if not isinstance(variable, n.Index))

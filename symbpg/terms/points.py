@@ -3,7 +3,7 @@
 With T = 3, a claim about k < t is summed at (k, t) = (0, 1), (0, 2) and (1, 2).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from symbpg.terms.affine import index_value
 from symbpg.terms.build import number
@@ -32,7 +32,7 @@ def index_points(
 ) -> Iterator[dict[str, int]]:
     """Every assignment in the region, by name, with T, N and M. Where it has no end, the first few, or to `depth`."""
     values = {size.name: value for size, value in _sizes(horizon, group_size, batch_size).items()}
-    candidates = [*range(max(values.values()) + 1)]
+    candidates: Sequence[int] = range(max(values.values()) + 1)
     if not lists_every_point(scope, horizon, group_size, batch_size):
         constants = (abs(part.value) for bound in scope.region for part in bound.walk() if isinstance(part, Number))
         reach = (horizon or 0) + int(max(constants, default=0)) + len(scope.indices)

@@ -123,3 +123,8 @@ def test_an_undiscounted_endless_update_is_refuted_without_terminal_states():
     update = E(Sum(score(t) * Q(s[t], a[t]), (t, 0, T - 1)))
     example = check(grad(J), update, where=(Eq(T, oo), Restriction.NO_TERMINAL_STATES)).counterexample
     assert example.lhs != example.rhs and not example.model.terminal
+
+
+def test_a_false_bound_with_nested_endless_sums_reaches_the_search():
+    where = Always(Abs(r[t]) <= 1), Eq(T, oo)
+    assert check(Var(G(0)), 20 / (1 - gamma), relation="<=", where=where).status == "refuted"
