@@ -29,10 +29,9 @@ $$\arg\max_\pi E_{{a \sim \pi}}[r(s,a)] = \arg\min_\pi E_{{a \sim \pi}}[r(s,a)]$
 $$\nabla \det F = 2 V^\pi(s)$$ ⇒ proved""",
     "a sign in a second formula": r"""$$J(\theta) = \sum_y \pi(y|x) (r(x,y) - \beta \log \pi(y|x))$$
 $$J(\theta) = \sum_y \pi(y|x) r(x,y) + \beta \sum_y \pi(y|x) \log \pi(y|x)$$ ⇒ refuted""",
-    "a constant that is left out": r"""When the rewards are sparse,
-$$\log \frac{\pi(a|s)}{\mu(a|s)} + \log \mu(a|s) = \frac{\pi(a|s)}{\mu(a|s)} + \log \mu(a|s)$$ ⇒ refuted
-
-$$\beta (\det F + V^\pi(s)) = \beta \det F + V^\pi(s)$$ ⇒ refuted""",
+    "a log that is left out": r"""When the rewards are sparse,
+$$\log \frac{\pi(a|s)}{\mu(a|s)} + \log \mu(a|s) = \frac{\pi(a|s)}{\mu(a|s)} + \log \mu(a|s)$$ ⇒ refuted""",
+    "a constant that is left out": r"""$$\beta (\det F + V^\pi(s)) = \beta \det F + V^\pi(s)$$ ⇒ refuted""",
     "a slip under a condition": r"""If the dynamics have no randomness,
 $$\nabla \pi(a|s) = \pi(a|s) \nabla \pi(a|s).$$ ⇒ refuted""",
     "conditions that rule nothing out": r"""Suppose the policy is differentiable. Then

@@ -168,7 +168,7 @@ def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
         # Taken for a factor, cos would prove cos 2x = 2 cos x.
         raise UnreadableError(f"`{head}` is not read")
     if head.text in _WEIGHTS and head.sup and is_transpose(head.sup):
-        if not rest or rest[0].mentions(*_WEIGHTS):
+        if not rest or rest[0].unwrapped.factors[0].text in _WEIGHTS or rest[0].unwrapped.kind == "sum":
             raise UnreadableError("a product of two vectors of weights is not read")
         head = replace(head, sup=None)
     is_applied = bool(rest) and _takes(head, rest[0], frame)

@@ -1,5 +1,6 @@
 """The state of one generic reading, and the variables that are bound at one place in it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -101,4 +102,7 @@ class Frame:
 
 @cache
 def _as_text(latex: str) -> str:
-    return " ".join(str(LatexNodes2Text().latex_to_text(latex)).split()) or "f"
+    """A command that has no character keeps its name."""
+    convert = LatexNodes2Text().latex_to_text
+    named = re.sub(r"\\([a-zA-Z]+)\b(?!\{)", lambda command: command[0] if convert(command[0]) else command[1], latex)
+    return " ".join(str(convert(named)).split()) or "f"
