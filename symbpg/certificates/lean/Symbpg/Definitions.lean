@@ -53,7 +53,8 @@ macro "∑ " t:ident " ∈ " lo:term:65 " … " hi:term:65 ", " x:term:67 : term
 macro "∏ " t:ident " ∈ " lo:term:65 " … " hi:term:65 ", " x:term:67 : term => `(prod $lo $hi fun $t => $x)
 macro "∑ " u:ident " : " set:term ", " x:term:67 : term => `(total fun $u : $set => $x)
 
-/-- A finite MDP with horizon `T` and discount `γ`. Taking `u` in `x` has the outcome `o` with probability `p x u o`, and
+/-- A finite MDP with horizon `T` and discount `γ`. Taking `u` in `x` has the outcome `o` with probability `p x u o`,
+and
 an outcome is a reward with a next state. A terminal state is absorbing, pays 0, and is no start. -/
 structure Model (K : Type) [Smooth K] where
   (lastState lastAction lastOutcome : Nat) (T : Int) (γ : K)

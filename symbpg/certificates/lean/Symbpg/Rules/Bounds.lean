@@ -29,14 +29,16 @@ theorem pow_le_one {n : Int} (g : 0 ≤ n) (low : 0 ≤ x) (high : x ≤ 1) : x 
   | step n h ih =>
     have := mul_le_mul_left low (ih h)
     rw [mul_pow_self h, Semiring.mul_one] at this; grind
-theorem mean_nonneg {lo hi ω} {X : Episode M → K} (start : -1 ≤ lo) (h : PossibleUpTo lo ω) (body : ∀ w, PossibleUpTo hi w → 0 ≤ X w) :
+theorem mean_nonneg {lo hi ω} {X : Episode M → K} (start : -1 ≤ lo) (h : PossibleUpTo lo ω)
+    (body : ∀ w, PossibleUpTo hi w → 0 ≤ X w) :
     0 ≤ redraw π lo hi ω X := by
   have := redraw_le (π := π) (X := fun _ => 0) start h body
   rwa [redraw_const] at this
 
 theorem discriminant {a b c : K} (h : ∀ s t, 0 ≤ s * s * a + 2 * s * t * b + t * t * c) : b * b ≤ a * c := by
   have at_ (s t : K) {r : K} (e : r = s * s * sg a + 2 * s * t * sg b + t * t * sg c) [Const s] [Const t] : 0 ≤ r := by
-    simpa only [e, sg_add, sg_mul, sg_const (x := s), sg_const (x := t), sg_const (x := (2 : K))] using sg_nonneg (h s t)
+    simpa only [e, sg_add, sg_mul, sg_const (x := s), sg_const (x := t),
+      sg_const (x := (2 : K))] using sg_nonneg (h s t)
   rw [← sg_le_iff, sg_mul, sg_mul]; apply le_of_gap
   rcases zero_or_pos (at_ 1 0 (r := sg a) (by grind)) with flat | curved
   · rcases zero_or_pos (mul_self_nonneg (x := sg b)) with zero | pos

@@ -23,7 +23,8 @@ theorem Weighs.add (h : Weighs F x w) (g : Weighs F y v) : Weighs F (x + y) fun 
 theorem Covers.scaled (c : K) (h : Covers F x P) : Weighs F (c * x) fun q => c * holds (P q) := by
   obtain ⟨l, a, b⟩ := h
   refine ⟨l.map fun (a, d) => (a, c * d), ?_, fun q => ?_⟩ <;>
-    simp only [a, b, ← Linear.smul (L := over l)] <;> simp only [over, List.map_map, Function.comp_def, Semiring.mul_assoc]
+    simp only [a, b, ← Linear.smul (L := over l)] <;>
+      simp only [over, List.map_map, Function.comp_def, Semiring.mul_assoc]
 theorem Weighs.cancels (h : Weighs F x w) (g : ∀ q, (0 + w q) * F q = 0) : x = 0 := by
   classical
   obtain ⟨l, rfl, b⟩ := h

@@ -6,16 +6,20 @@ variable {K : Type} [Smooth K] {M : Model K} {π : Policy M} {L : Law K (Episode
 
 class IsMean (L : Law K (Episode M)) : Prop extends Linear L where const : ∀ c : K, L (fun _ => c) = c
 instance : IsMean (episode π) := { const _ := redraw_const }
-instance {ω t} : IsMean (afterState π ω t) := { toLinear := inferInstanceAs (Linear (redraw _ _ _ _)), const _ := redraw_const }
+instance {ω t} : IsMean (afterState π ω t) :=
+  { toLinear := inferInstanceAs (Linear (redraw _ _ _ _)), const _ := redraw_const }
 
 def draws (L : Law K (Episode M)) (l : List Int) (g : Int → Episode M) (X : (Int → Episode M) → K) : K :=
   l.foldr (fun i rest g => L fun ω => rest (set g i ω)) X g
-theorem draws_cons {i l g} {X : (Int → Episode M) → K} : draws L (i :: l) g X = L fun ω => draws L l (set g i ω) X := rfl
+theorem draws_cons {i l g} {X : (Int → Episode M) → K} : draws L (i :: l) g X = L fun ω => draws L l (set g i ω) X :=
+  rfl
 variable [IsMean L]
 instance draws_linear (l g) : Linear (draws L l g) := by
   induction l generalizing g with
   | nil => exact ⟨fun _ _ => rfl, fun _ _ => rfl⟩
-  | cons i l ih => constructor <;> intros <;> simp only [draws_cons, (ih _).add, (ih _).smul, Linear.add (L := L), Linear.smul (L := L)]
+  | cons i l ih =>
+    constructor <;> intros <;>
+      simp only [draws_cons, (ih _).add, (ih _).smul, Linear.add (L := L), Linear.smul (L := L)]
 instance : Linear (independent L N) := draws_linear _ _
 theorem independent_const {c : K} : independent L N (fun _ => c) = c := by
   suffices ∀ l g, draws L l g (fun _ => c) = c from this _ _

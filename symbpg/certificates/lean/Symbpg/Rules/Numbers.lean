@@ -11,7 +11,6 @@ theorem lt_or_ge (x y : K) : x < y ∨ y ≤ x := (le_or_gt y x).symm
 grind_pattern le_or_gt => x ≤ y
 grind_pattern lt_or_ge => x < y
 
-theorem add_congr {a b c d : K} (h : a = b) (g : c = d) : a + c = b + d := by rw [h, g]
 theorem mul_congr {a b c d : K} (h : a = b) (g : c = d) : a * c = b * d := by rw [h, g]
 theorem eq_of_sub (h : x - y = 0) : x = y := by grind
 theorem div_eq : x / y = x * y⁻¹ := rfl
@@ -87,7 +86,6 @@ theorem nonzero_iff : Nonzero x ↔ x < 0 ∨ 0 < x := by
   have := Smooth.sg_eq x 0
   rw [sg_zero] at this; unfold Nonzero; grind
 theorem nonzero_of_pos (h : 0 < x) : Nonzero x := nonzero_iff.2 (.inr h)
-theorem nonzero_of_ne (h : ¬x ≐ 0) : Nonzero x := by rwa [sg_zero] at h
 theorem nonzero_sg (h : Nonzero x) : Nonzero (sg x) := by unfold Nonzero; rwa [sg_const]
 theorem mul_inv (h : Nonzero x) : x * x⁻¹ = 1 := Smooth.mul_inv x h
 theorem nonzero_of_mul (h : x * y = 1) : Nonzero x := by
@@ -210,7 +208,8 @@ theorem grad_pow (h : 0 < n) : ∇(x ^ n) = n * x ^ (n - 1) * ∇x := by
   | zero => rw [pow_step h]; simp only [Int.natCast_zero, Int.zero_add, Int.sub_self, pow_zero, cast_ofNat]; grind
   | succ k ih =>
     have step := @pow_step K _ x (k + 1) (by omega)
-    rw [pow_step h, grad_mul, show ((k + 1 : Nat) : Int) + 1 - 1 = k + 1 by omega, ih (by omega), cast_add (m := (k + 1 : Nat)),
+    rw [pow_step h, grad_mul, show ((k + 1 : Nat) : Int) + 1 - 1 = k + 1 by omega, ih (by omega),
+      cast_add (m := (k + 1 : Nat)),
       Int.natCast_succ, cast_ofNat]
     grind
 end Symbpg

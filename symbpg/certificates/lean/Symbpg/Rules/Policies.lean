@@ -16,11 +16,14 @@ theorem score_function (_ : -1 ≤ lo) : ∇(redraw π lo hi ω X) =
   | step n g ih =>
     rw [redraw_succ g, redraw_succ g, ih]; refine inside _ fun w => ?_
     generalize total_score : (∑ t ∈ (lo + 1) / 2 … (n - 1) / 2, score π w t) = S
-    have past v (h : Agree (fun q => q ≤ 2 * (n + 1) - 2 ∨ 2 * (n + 1) < q) v w) : ∑ t ∈ (lo + 1) / 2 … (n - 1) / 2, score π v t = S :=
+    have past v (h : Agree (fun q => q ≤ 2 * (n + 1) - 2 ∨ 2 * (n + 1) < q) v w) : ∑ t ∈ (lo + 1) / 2 … (n - 1) / 2,
+      score π v t = S :=
       total_score ▸ sum_congr fun i m => by simp only [score, earlier_steps h m.2]
     by_cases acts : n % 2 = 0
-    · rw [stage_held (X := fun w => ∇(X w) + _) (Y := fun v => ∇(X v) + X v * (S + score π v ((n + 1) / 2))) fun v h => by
-        rw [show (n + 1 - 1) / 2 = (n - 1) / 2 + 1 by omega, sum_succ (by omega), past v h, show (n - 1) / 2 + 1 = (n + 1) / 2 by omega]]
+    · rw [stage_held (X := fun w => ∇(X w) + _) (Y :=
+      fun v => ∇(X v) + X v * (S + score π v ((n + 1) / 2))) fun v h => by
+        rw [show (n + 1 - 1) / 2 = (n - 1) / 2 + 1 by omega, sum_succ (by omega), past v h,
+          show (n - 1) / 2 + 1 = (n + 1) / 2 by omega]]
       simp only [stage, show n + 1 ≠ 0 by omega, show (n + 1) % 2 = 1 by omega, if_true, if_false, grad_total,
         ← Linear.mul_right total, ← Linear.add (L := total), grad_mul, score, set, grad_log policy_pos]
       refine inside _ fun u => ?_
@@ -39,12 +42,15 @@ theorem all_ratios (_ : -1 ≤ lo) :
   | step n g ih =>
     rw [redraw_succ g, redraw_succ g, ← ih]; refine inside _ fun w => ?_
     generalize weight : (∏ t ∈ (lo + 1) / 2 … (n - 1) / 2, ratio π μ w t) = S
-    have past v (h : Agree (fun q => q ≤ 2 * (n + 1) - 2 ∨ 2 * (n + 1) < q) v w) : ∏ t ∈ (lo + 1) / 2 … (n - 1) / 2, ratio π μ v t = S :=
+    have past v (h : Agree (fun q => q ≤ 2 * (n + 1) - 2 ∨ 2 * (n + 1) < q) v w) : ∏ t ∈ (lo + 1) / 2 … (n - 1) / 2,
+      ratio π μ v t = S :=
       weight ▸ prod_congr fun i m => by simp only [ratio, earlier_steps h m.2]
     by_cases acts : n % 2 = 0
     · rw [stage_held (Y := fun v => S * ratio π μ v ((n + 1) / 2) * X v) fun v h => by
-        rw [show (n + 1 - 1) / 2 = (n - 1) / 2 + 1 by omega, prod_succ (by omega), past v h, show (n - 1) / 2 + 1 = (n + 1) / 2 by omega]]
-      simp only [stage, show n + 1 ≠ 0 by omega, show (n + 1) % 2 = 1 by omega, if_true, if_false, ← Linear.smul (L := total), ratio, set]
+        rw [show (n + 1 - 1) / 2 = (n - 1) / 2 + 1 by omega, prod_succ (by omega), past v h,
+          show (n - 1) / 2 + 1 = (n + 1) / 2 by omega]]
+      simp only [stage, show n + 1 ≠ 0 by omega, show (n + 1) % 2 = 1 by omega, if_true, if_false,
+        ← Linear.smul (L := total), ratio, set]
       refine inside _ fun u => ?_
       have := mul_inv (nonzero_of_pos (policy_pos (π := μ) (u := u) (x := w.s ((n + 1) / 2)))); grind
     · rw [stage_held (Y := fun v => S * X v) fun v h => by rw [show (n + 1 - 1) / 2 = (n - 1) / 2 by omega, past v h],
@@ -54,22 +60,26 @@ theorem change_of_measure (π : Policy M) {first : Int} {ρ : Episode M → Int 
     (h : -1 ≤ lo ∧ first = (lo + 1) / 2 ∧ lo ≤ 2 * k + 2 ∧ 2 * k + 2 ≤ hi) (known : Known (2 * k + 2) X)
     (ratios : ∀ w t, ρ w t = ratio π μ w t) :
     redraw μ lo hi ω (fun w => prod first k (ρ w) * X w) = redraw π lo hi ω X := by
-  rw [funext fun w => funext (ratios w), later_stages_sum_out (π := π) (2 * k + 2) h.2.2 known, ← all_ratios (π := π) (μ := μ) h.1,
+  rw [funext fun w => funext (ratios w), later_stages_sum_out (π := π) (2 * k + 2) h.2.2 known,
+    ← all_ratios (π := π) (μ := μ) h.1,
     show (2 * k + 2 - 1) / 2 = k by omega, ← h.2.1]
   refine later_stages_sum_out _ h.2.2 fun w v g => mul_congr (prod_congr fun i _ => ?_) (known w v g)
   simp only [ratio, g.s i (by omega), g.a i (by omega)]
 
 /-- The ratios of the steps after all that is read have mean 1. -/
 theorem later_ratios (π : Policy M) (t : Int) {first : Int} {ρ : Episode M → Int → K}
-    (h : 0 ≤ t ∧ lo ≤ 2 * t ∧ first ≤ t ∧ t ≤ k + 1 ∧ 2 * k + 2 ≤ hi) (known : Known (2 * t) X) (ratios : ∀ w t, ρ w t = ratio π μ w t) :
-    redraw μ lo hi ω (fun w => prod first k (ρ w) * X w) = redraw μ lo hi ω fun w => prod first (t - 1) (ρ w) * X w := by
+    (h : 0 ≤ t ∧ lo ≤ 2 * t ∧ first ≤ t ∧ t ≤ k + 1 ∧ 2 * k + 2 ≤ hi) (known : Known (2 * t) X) (ratios : ∀ w t,
+      ρ w t = ratio π μ w t) :
+    redraw μ lo hi ω (fun w => prod first k (ρ w) * X w) = redraw μ lo hi ω fun w =>
+      prod first (t - 1) (ρ w) * X w := by
   have past : Known (2 * t) fun w => prod first (t - 1) (ρ w) * X w := fun w v g =>
     mul_congr (prod_congr fun i _ => by simp only [ratios, ratio, g.s i (by omega), g.a i (by omega)]) (known w v g)
   rw [later_stages_sum_out (2 * t) (by omega) past, ← compose (m := 2 * t) (by omega)]
   refine inside _ fun w => ?_
   rw [inside (redraw μ (2 * t) hi w) (g := fun v => prod first (t - 1) (ρ v) * X v * (prod t k (ρ v) * 1)) fun v => by
     rw [← prod_join (a := t - 1) (b := t) (by omega)]; grind,
-    known_factor fun v v' g => past v v' (g.mono (by omega)), change_of_measure π (by omega) (fun _ _ _ => rfl) ratios, redraw_const]
+    known_factor fun v v' g => past v v' (g.mono (by omega)), change_of_measure π (by omega) (fun _ _ _ => rfl) ratios,
+      redraw_const]
   grind
 
 /-- The policy with its gradient stopped. -/

@@ -4,7 +4,8 @@ namespace Symbpg
 open Lean.Grind Std
 variable {K α β : Type} [Smooth K] {lo hi : Int} {f g : Int → K} {p q : Prop} {x y : K} {n : Nat}
 
-theorem upward {P : Int → Prop} (lo : Int) (base : ∀ n, n ≤ lo → P n) (step : ∀ n, lo ≤ n → P n → P (n + 1)) (n) : P n := by
+theorem upward {P : Int → Prop} (lo : Int) (base : ∀ n, n ≤ lo → P n) (step : ∀ n, lo ≤ n → P n → P (n + 1)) (n) :
+    P n := by
   by_cases h : n ≤ lo
   · exact base n h
   obtain ⟨k, rfl⟩ : ∃ k : Nat, n = lo + k := ⟨(n - lo).toNat, by omega⟩
@@ -85,24 +86,28 @@ theorem sum_first (h : lo ≤ hi) : sum lo hi f = f lo + sum (lo + 1) hi f := by
 theorem sum_const (h : lo ≤ hi + 1) : sum lo hi (fun _ => x) = ((hi + 1 - lo : Int) : K) * x := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [sum_empty (by omega), show n + 1 - lo = 0 by omega, cast_ofNat]; grind
-  | step n g ih => rw [sum_succ g, ih (by omega), show n + 1 + 1 - lo = n + 1 - lo + 1 by omega, cast_add (n := 1), cast_ofNat]; grind
+  | step n g ih =>
+    rw [sum_succ g, ih (by omega), show n + 1 + 1 - lo = n + 1 - lo + 1 by omega, cast_add (n := 1), cast_ofNat]; grind
 theorem sum_of_tails : sum lo hi (fun t => sum t hi f) = sum lo hi fun k => ((k + 1 - lo : Int) : K) * f k := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [sum_empty (by omega), sum_empty (by omega)]
   | step n g ih =>
-    rw [sum_congr fun t m => sum_succ (by omega), Linear.add (L := sum _ _), sum_const (by omega), sum_succ g, sum_succ g, ih,
+    rw [sum_congr fun t m => sum_succ (by omega), Linear.add (L := sum _ _), sum_const (by omega), sum_succ g,
+      sum_succ g, ih,
       sum_empty (lo := n + 1) (by omega)]
     grind
 theorem sum_of_heads : sum lo hi (fun t => sum lo t f) = sum lo hi fun k => ((hi + 1 - k : Int) : K) * f k := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [sum_empty (by omega), sum_empty (by omega)]
   | step n g ih =>
-    simp only [show ∀ k, n + 1 + 1 - k = n + 1 - k + 1 by omega, cast_add (n := 1), Semiring.right_distrib, Linear.add (L := sum _ _)]
+    simp only [show ∀ k, n + 1 + 1 - k = n + 1 - k + 1 by omega, cast_add (n := 1), Semiring.right_distrib,
+      Linear.add (L := sum _ _)]
     simp only [sum_succ g, ih, Int.sub_self, cast_ofNat, Semiring.one_mul]; grind
 theorem grad_sum : ∇(sum lo hi f) = sum lo hi fun i => ∇(f i) := over_map grad grad_const Smooth.grad_add _ f
 theorem sg_sum : sg (sum lo hi f) = sum lo hi fun i => sg (f i) := over_map sg sg_zero (fun _ _ => sg_add) _ f
 instance [∀ i, Const (f i)] : Const (sum lo hi f) := ⟨sg_sum.trans (inside _ fun _ => sg_const)⟩
-theorem sum_le (h : ∀ i, lo ≤ i ∧ i ≤ hi → f i ≤ g i) : sum lo hi f ≤ sum lo hi g := over_le fun i m => h i (mem_range.1 m)
+theorem sum_le (h : ∀ i, lo ≤ i ∧ i ≤ hi → f i ≤ g i) : sum lo hi f ≤ sum lo hi g :=
+  over_le fun i m => h i (mem_range.1 m)
 theorem sum_nonneg (h : ∀ i, lo ≤ i ∧ i ≤ hi → 0 ≤ f i) : 0 ≤ sum lo hi f := Linear.zero (K := K) (sum lo hi) ▸ sum_le h
 
 /-- A case: the term where `p` holds of the indices, and otherwise 0. It is a binder, so the term may assume `p`. -/

@@ -22,7 +22,8 @@ abbrev Fact := Expr × Expr
 
 def factsOf (h : Expr) : StepM (List Fact) := do
   let type ← tidy (← inferType h)
-  let lemmas := if type.isAppOf ``LE.le || type.isAppOf ``GE.ge then [``gap_of_le] else if type.isAppOf ``LT.lt then [``gap_of_lt]
+  let lemmas := if type.isAppOf ``LE.le || type.isAppOf ``GE.ge then [``gap_of_le]
+    else if type.isAppOf ``LT.lt then [``gap_of_lt]
     else if type.isEq then [``gap_of_eq, ``gap_of_eq_rev] else []
   unless type.getArg! 0 == (← read).K && !lemmas.isEmpty do return []
   lemmas.mapM fun lemma => do
@@ -38,7 +39,8 @@ def instances (atoms : List Expr) : StepM (List Expr) := do
     unless type.getForallBody.isApp && type.getForallBody.getArg! 0 == (← read).K do return []
     atoms.filterMapM fun atom => withoutModifyingMCtx do
       let (_, _, body) ← forallMetaTelescope type
-      unless ← (leaves body.appFn!.appArg! ++ leaves body.appArg!).anyM fun leaf => pure leaf.hasExprMVar <&&> withReducibleAndInstances (isDefEq leaf atom) do
+      unless ← (leaves body.appFn!.appArg! ++ leaves body.appArg!).anyM fun leaf =>
+        pure leaf.hasExprMVar <&&> withReducibleAndInstances (isDefEq leaf atom) do
         return none
       byLemma? h (← instantiateMVars body)
 
@@ -62,17 +64,20 @@ def byLinearArithmetic (facts : List Fact) (gap : Expr) : OptionT StepM Expr := 
 
 /-- Tells the cases of each maximum and minimum apart, and then multiplies the facts in pairs. -/
 partial def byProducts (facts : List Fact) (gap : Expr) : OptionT StepM Expr := do
-  let isInnermost (e : Expr) := isExtremum e && !e.hasLooseBVars && (e.appFn!.find? isExtremum <|> e.appArg!.find? isExtremum).isNone
+  let isInnermost (e : Expr) :=
+    isExtremum e && !e.hasLooseBVars && (e.appFn!.find? isExtremum <|> e.appArg!.find? isExtremum).isNone
   let outside (e : Expr) := ((reify e).run #[]).2.toList.filter isExtremum
   let some extremum := ((gap :: facts.map (·.2)).flatMap outside).findSome? (·.find? isInnermost)
     | byLinearArithmetic facts gap <|> do
         let degree (e : Expr) := ((monomials e).map (·.2.length)).max?.getD 0
-        let products ← facts.zipIdx.flatMapM fun ((h, x), place) => ((facts.drop place).filter (degree x + degree ·.2 ≤ degree gap)).mapM fun (g, y) =>
+        let products ← facts.zipIdx.flatMapM fun ((h, x), place) =>
+          ((facts.drop place).filter (degree x + degree ·.2 ≤ degree gap)).mapM fun (g, y) =>
           return (← cite ``mul_nonneg [(`x, x), (`y, y), (`h, h), (`g, g)], ← times x y)
         byLinearArithmetic (facts ++ products ++ (← squares gap)) gap
   let claim ← facts.foldrM (fun (_, x) rest => do mkArrow (← notNegative x) rest) (← notNegative gap)
   let motive := Expr.lam `m (← read).K (← kabstract claim extremum) .default
-  let split ← mkAppM (if extremum.isAppOf ``Max.max then ``max_cases else ``min_cases) #[motive, extremum.appFn!.appArg!, extremum.appArg!]
+  let lemma := if extremum.isAppOf ``Max.max then ``max_cases else ``min_cases
+  let split ← mkAppM lemma #[motive, extremum.appFn!.appArg!, extremum.appArg!]
   let case (split : Expr) : OptionT StepM Expr := attempt do
     forallTelescope (← tidy (← inferType split).bindingDomain!) fun hs goal => OptionT.run do
       let facts ← hs.toList.mapM fun h => return (h, (← inferType h).appArg!)
@@ -96,7 +101,8 @@ partial def gathered (gap : Expr) : OptionT StepM Expr := do
       let premise ← tidy (← inferType argument)
       argument.mvarId!.assign (← attempt <| if !premise.isForall then prove? premise else
         forallTelescope premise fun xs body => OptionT.run do mkLambdaFVars xs (← showNonneg [] body.appArg!))
-  cite ``nonneg_of_eq [(`x, gap), (`y, whole), (`h, ← attempt (proveEqual? gap whole)), (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
+  cite ``nonneg_of_eq [(`x, gap), (`y, whole), (`h, ← attempt (proveEqual? gap whole)),
+    (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
 
 partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := do
   if let some (d, positive, product) ← OptionT.lift (withoutDivisor gap fun d => do mkLT (← number 0) d).run then
@@ -108,7 +114,8 @@ partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := 
   let signs ← OptionT.lift <| atoms.filterMapM fun atom => OptionT.run <|
     (do attempt (prove? (← notNegative atom))) <|> do guard (atom != gap); gathered atom
   let caps ← OptionT.lift <| atoms.filterMapM fun atom => OptionT.run <|
-    [``holds_le_one, ``policy_le_one, ``pow_le_one].firstM fun lemma => do attempt (byLemma? (mkConst lemma) (← mkLE atom one))
+    [``holds_le_one, ``policy_le_one, ``pow_le_one].firstM fun lemma => do
+      attempt (byLemma? (mkConst lemma) (← mkLE atom one))
   let facts := known ++ (← OptionT.lift <| (signs ++ caps ++ (← instances atoms)).flatMapM factsOf)
   let isRelevant (fact : Fact) := (leaves fact.2).any atoms.contains
   byProducts ((facts.filter isRelevant).eraseDupsBy (·.2 == ·.2)) gap
@@ -116,8 +123,10 @@ end
 
 /-- Cauchy and Schwarz for each mean that is squared, and the means of what is assumed of every episode. -/
 def factsOfMeans (e : Expr) : StepM (List Fact) := do
-  let squared := (parts e fun part => part.isAppOfArity ``HPow.hPow 6 || part.isAppOfArity ``variance 5).filter (!·.hasLooseBVars)
-  let means := squared.map fun part => if part.isAppOf ``variance then part.appFn!.appArg!.app part.appArg! else part.appFn!.appArg!
+  let squared := (parts e fun part =>
+    part.isAppOfArity ``HPow.hPow 6 || part.isAppOfArity ``variance 5).filter (!·.hasLooseBVars)
+  let means := squared.map fun part => if part.isAppOf ``variance then part.appFn!.appArg!.app part.appArg!
+    else part.appFn!.appArg!
   let always := (← hypotheses).filterMap fun (_, type) => match type with
     | .forallE _ _ (.forallE _ possible body _) _ =>
       if possible.isAppOf ``Episode.Possible && body.isAppOf ``LE.le then some (body.lowerLooseBVars 1 1) else none
@@ -128,10 +137,9 @@ def factsOfMeans (e : Expr) : StepM (List Fact) := do
     let function (body : Expr) := Expr.lam `w mean.appArg!.bindingDomain! body .default
     let all := factors mean.appArg!.bindingBody!
     let splits := (all, []) :: if all.length < 2 then [] else all.map fun factor => ([factor], all.erase factor)
-    let inequalities ← splits.mapM fun (f, g) => do
+    let inequalities ← splits.filterMapM fun (f, g) => do
       let applied ← mkAppM ``cauchy_schwarz #[mean.appFn!, function (← productOf f), function (← productOf g)]
-      return applied.app (← forallTelescope (← inferType applied).bindingDomain! fun xs goal => do
-        mkLambdaFVars xs (← mkExpectedTypeHint (← mkAppOptM ``redraw_nonneg ((mean.getAppArgs[:7].toArray.push xs[0]! |>.push xs[1]!).map some)) goal))
+      return (← prove? (← tidy (← inferType applied).bindingDomain!)).map applied.app
     let gaps ← always.mapM fun bound => do plus bound.appArg! ((← read).neg.app bound.appFn!.appArg!)
     let bodies := gaps ++ (← gaps.flatMapM fun x => gaps.mapM (times x))
     let assumed ← bodies.filterMapM fun body => (showNonneg [] (mean.appFn!.app (function body))).run
@@ -148,6 +156,7 @@ partial def proveBound? (a b : Expr) : StepM (Option Expr) := OptionT.run do
   let asWritten : OptionT StepM Expr := do
     let left ← byRing gap (← sumOf (← (monomials gap).mapM fun (c, all) => do productOf ((← number c) :: all)))
     let nonneg ← attempt (prove? (← notNegative left.expr))
-    cite ``le_of_gap [(`x, a), (`y, b), (`h, ← cite ``nonneg_of_eq [(`x, gap), (`y, left.expr), (`h, ← left.getProof), (`g, nonneg)])]
+    cite ``le_of_gap [(`x, a), (`y, b),
+      (`h, ← cite ``nonneg_of_eq [(`x, gap), (`y, left.expr), (`h, ← left.getProof), (`g, nonneg)])]
   asWritten <|> bySize <|> plainly <|> attempt (using_ [.values, .tower, .distribution] plainly.run)
 end Symbpg.Tactic

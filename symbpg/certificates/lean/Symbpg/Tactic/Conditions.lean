@@ -15,27 +15,33 @@ def hypotheses : MetaM (List (Expr × Expr)) := do
     match fuel, type.and? with
     | fuel + 1, some (a, b) => conjuncts fuel (.proj ``And 0 proof) a ++ conjuncts fuel (.proj ``And 1 proof) b
     | _, _ => [(proof, type)]
-  (← getLocalHyps).toList.reverse.flatMapM fun h => return conjuncts 4 h (← instantiateMVars (← inferType h)).cleanupAnnotations
+  (← getLocalHyps).toList.reverse.flatMapM fun h =>
+    return conjuncts 4 h (← instantiateMVars (← inferType h)).cleanupAnnotations
 
 /-- The lemmas that may prove a side condition. -/
 def lemmasFor (goal : Expr) : List Name :=
   let byHead (e : Expr) (table : List (Name × List Name)) := (table.lookup (head e)).getD []
   match_expr goal with
-  | LT.lt _ _ _ x => (byHead x [(``Policy.pr, [``policy_pos]), (``HMul.hMul, [``mul_pos]), (``Inv.inv, [``inv_pos]),
-      (``HAdd.hAdd, [``add_pos, ``add_pos_right]), (``Smooth.sg, [``sg_pos]), (``Smooth.exp, [``exp_pos]), (``prod, [``prod_pos]), (``sum, [``sum_pos]),
-      (``HPow.hPow, [``pow_pos]), (``total, [``total_all_pos]), (``Model.start, [``PossibleUpTo.start_pos]),
-      (``Model.P, [``PossibleUpTo.P_pos]), (``chance, [``chance_assumed, ``chance_pos])]).cons ``pos_of_whole
-  | LE.le _ _ _ x => byHead x [(``HMul.hMul, [``mul_self_nonneg, ``mul_nonneg]), (``HAdd.hAdd, [``add_nonneg]),
-      (``holds, [``holds_nonneg]), (``Model.start, [``start_nonneg]), (``Model.p, [``p_nonneg]), (``Model.P, [``P_nonneg]),
-      (``Smooth.sg, [``sg_nonneg]), (``HPow.hPow, [``sq_nonneg, ``pow_nonneg]), (``abs, [``abs_nonneg]), (``episode, [``episode_nonneg]), (``sum, [``sum_nonneg]), (``total, [``total_nonneg]),
-      (``redraw, [``redraw_nonneg])] ++ [``nonneg_of_whole, ``nonneg_of_pos]
-  | Nonzero _ _ x => [``nonzero_of_pos, ``nonzero_of_whole] ++
-      byHead x [(``HMul.hMul, [``nonzero_mul]), (``Inv.inv, [``nonzero_inv]), (``Smooth.sg, [``nonzero_sg])]
-  | IsWhole _ _ x _ => byHead x [(``Int.cast, [``whole_cast]), (``OfNat.ofNat, [``whole_ofNat]), (``HAdd.hAdd, [``whole_add]),
-      (``HMul.hMul, [``whole_mul]), (``Neg.neg, [``whole_neg])]
+  | LT.lt _ _ _ x => (byHead x
+    [(``Policy.pr, [``policy_pos]), (``HMul.hMul, [``mul_pos]), (``Inv.inv, [``inv_pos]),
+     (``HAdd.hAdd, [``add_pos, ``add_pos_right]), (``Smooth.sg, [``sg_pos]), (``Smooth.exp, [``exp_pos]),
+     (``prod, [``prod_pos]), (``sum, [``sum_pos]), (``HPow.hPow, [``pow_pos]), (``total, [``total_all_pos]),
+     (``Model.start, [``PossibleUpTo.start_pos]), (``Model.P, [``PossibleUpTo.P_pos]),
+     (``chance, [``chance_assumed, ``chance_pos])]).cons ``pos_of_whole
+  | LE.le _ _ _ x => byHead x
+    [(``HMul.hMul, [``mul_self_nonneg, ``mul_nonneg]), (``HAdd.hAdd, [``add_nonneg]), (``holds, [``holds_nonneg]),
+     (``Model.start, [``start_nonneg]), (``Model.p, [``p_nonneg]), (``Model.P, [``P_nonneg]),
+     (``Smooth.sg, [``sg_nonneg]), (``HPow.hPow, [``sq_nonneg, ``pow_nonneg]), (``abs, [``abs_nonneg]),
+     (``episode, [``episode_nonneg]), (``sum, [``sum_nonneg]), (``total, [``total_nonneg]),
+     (``redraw, [``redraw_nonneg])] ++ [``nonneg_of_whole, ``nonneg_of_pos]
+  | Nonzero _ _ x => [``nonzero_of_pos, ``nonzero_of_whole] ++ byHead x
+    [(``HMul.hMul, [``nonzero_mul]), (``Inv.inv, [``nonzero_inv]), (``Smooth.sg, [``nonzero_sg])]
+  | IsWhole _ _ x _ => byHead x
+    [(``Int.cast, [``whole_cast]), (``OfNat.ofNat, [``whole_ofNat]), (``HAdd.hAdd, [``whole_add]),
+     (``HMul.hMul, [``whole_mul]), (``Neg.neg, [``whole_neg])]
   | SumsTo _ _ _ weights _ => byHead (if weights.isLambda then weights.bindingBody! else weights)
-      [(``Policy.pr, [``policy_sums]), (``Model.p, [``p_sums]), (``Model.P, [``P_sums]), (``Model.start, [``start_sums]),
-       (``Smooth.grad, [``SumsTo.grad]), (``Smooth.sg, [``SumsTo.sg])]
+    [(``Policy.pr, [``policy_sums]), (``Model.p, [``p_sums]), (``Model.P, [``P_sums]), (``Model.start, [``start_sums]),
+     (``Smooth.grad, [``SumsTo.grad]), (``Smooth.sg, [``SumsTo.sg])]
   | PossibleUpTo _ _ _ _ _ => [``possible_before_start, ``PossibleUpTo.mono]
   | Episode.Possible _ _ _ _ => [``PossibleUpTo.whole]
   | _ => []
@@ -45,7 +51,8 @@ def tidy (e : Expr) : MetaM Expr := do Core.betaReduce (← instantiateMVars e)
 
 mutual
 /-- Proves `goal` by `lemma`, with the arguments of these names given. -/
-partial def byLemma? (lemma goal : Expr) (given : List (Name × Expr) := []) (assuming := false) : StepM (Option Expr) := do
+partial def byLemma? (lemma goal : Expr) (given : List (Name × Expr) := []) (assuming := false) :
+    StepM (Option Expr) := do
   let saved ← getMCtx
   let (arguments, kinds, conclusion) ← forallMetaTelescope (← inferType lemma)
   let applied : OptionT StepM Expr := do
@@ -102,11 +109,14 @@ partial def same? (a b : Expr) : StepM (Option Expr) := OptionT.run do
       guard (type.getForallBody.isEq && !isAboutIndices type.getForallBody)
       attempt (byLemma? h goal (assuming := true))
   let name := head a
-  if let some lemma := [(``Episode.s, ``Agree.s), (``Episode.a, ``Agree.a), (``Episode.o, ``Agree.o), (``Episode.history, ``Agree.history)].lookup name then
+  let ofParts :=
+    [(``Episode.s, ``Agree.s), (``Episode.a, ``Agree.a), (``Episode.o, ``Agree.o), (``Episode.history, ``Agree.history)]
+  if let some lemma := ofParts.lookup name then
     by_ lemma <|> congruence <|> assumed
   else if let some lemma := [(``sum, ``sum_congr), (``prod, ``prod_congr), (``when, ``when_congr)].lookup name then
     if a.appFn! == b.appFn! then by_ lemma else congruence
-  else if name == ``redraw && a.getAppNumArgs == 8 && b.isApp && a.appFn! != b.appFn! then by_ ``Agree.redraw <|> congruence
+  else if name == ``redraw && a.getAppNumArgs == 8 && b.isApp && a.appFn! != b.appFn! then
+    by_ ``Agree.redraw <|> congruence
   else if a.getAppFn != b.getAppFn && a.getAppFn.isFVar then assumed
   else congruence
 end
@@ -121,9 +131,11 @@ def rewriteBy? (lemma e : Expr) (given : List (Name × Expr) := []) : StepM (Opt
     return { expr := new, proof? := mkExpectedPropHint proof (goal.appFn!.app new) }
 
 abbrev Rule := OptionT StepM Rewrite
-def rewrite (lemma : Name) (e : Expr) (given : List (Name × Expr) := []) : Rule := attempt (rewriteBy? (mkConst lemma) e given)
+def rewrite (lemma : Name) (e : Expr) (given : List (Name × Expr) := []) : Rule :=
+  attempt (rewriteBy? (mkConst lemma) e given)
 def rewriteFirst (lemmas : List Name) (e : Expr) : Rule := lemmas.firstM (rewrite · e)
-def _root_.Lean.Meta.Simp.Result.thenBy (first : Rewrite) (next : Expr → Rule) : Rule := do first.mkEqTrans (← next first.expr)
+def _root_.Lean.Meta.Simp.Result.thenBy (first : Rewrite) (next : Expr → Rule) : Rule := do
+  first.mkEqTrans (← next first.expr)
 def needs (family : Family) : OptionT StepM Unit := do guard (← uses family)
 
 /-- Rewrites the body of a binder, which may assume that its variable is in range. -/
@@ -139,8 +151,10 @@ def rewriteBody (e : Expr) (change : Expr → Expr → StepM Rewrite) : StepM Re
       rewritten e (operator.app new) (← lemma new (← mkLambdaFVars (#[x] ++ assumed) proof))
     let assuming (p : Expr) (lemma : Name) (names : List (Name × Expr)) := withLocalDeclD `h p fun h =>
       finish #[h] fun new proof => cite lemma ([(`f, function), (`g, new), (`h, proof)] ++ names)
-    let between (lo hi : Expr) (lemma : Name) := assuming (mkAnd (mkIntLE lo x) (mkIntLE x hi)) lemma [(`lo, lo), (`hi, hi)]
-    let plain := finish #[] fun new proof => cite ``inside [(`α, type), (`L, operator), (`f, function), (`g, new), (`h, proof)]
+    let between (lo hi : Expr) (lemma : Name) :=
+      assuming (mkAnd (mkIntLE lo x) (mkIntLE x hi)) lemma [(`lo, lo), (`hi, hi)]
+    let plain := finish #[] fun new proof =>
+      cite ``inside [(`α, type), (`L, operator), (`f, function), (`g, new), (`h, proof)]
     match_expr operator with
     | sum _ _ lo hi => between lo hi ``sum_congr
     | prod _ _ lo hi => between lo hi ``prod_congr
@@ -150,11 +164,13 @@ def rewriteBody (e : Expr) (change : Expr → Expr → StepM Rewrite) : StepM Re
       let possible := mkApp5 (mkConst ``PossibleUpTo) K smooth M
       let (some start, some h) := (← omega? (mkIntLE (toExpr (-1 : Int)) lo), ← prove? (possible lo ω)) | plain
       withLocalDeclD `possible (possible hi x) fun g => finish #[g] fun new proof => cite ``redraw_congr
-        [(`M, M), (`π, π), (`lo, lo), (`hi, hi), (`ω, ω), (`X, function), (`Y, new), (`start, start), (`h, h), (`body, proof)]
+        [(`M, M), (`π, π), (`lo, lo), (`hi, hi), (`ω, ω), (`X, function), (`Y, new), (`start, start), (`h, h),
+          (`body, proof)]
     | conditional K smooth M π C =>
       unless (← read).needsSupport do return ← plain
       let whole := mkIntMul (mkIntLit 2) (mkApp3 (mkConst ``Model.T) K smooth M)
-      withLocalDeclD `possible (mkApp5 (mkConst ``PossibleUpTo) K smooth M whole x) fun g => finish #[g] fun new proof =>
+      withLocalDeclD `possible (mkApp5 (mkConst ``PossibleUpTo) K smooth M whole x) fun g =>
+        finish #[g] fun new proof =>
         cite ``conditional_possible [(`M, M), (`π, π), (`C, C), (`X, function), (`Y, new), (`body, proof)]
     | _ => plain
 

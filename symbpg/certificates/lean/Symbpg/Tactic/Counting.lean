@@ -44,7 +44,8 @@ partial def covers (tally : Tally) (e : Expr) : OptionT StepM (Expr × Expr × L
     let (proof, condition, equations) ← covers tally (f.beta #[i])
     let some value := equations.findSome? (·.solve? i) | failure
     let fixed ← attempt (omega? (← mkForallFVars #[i, tally.q] (← mkArrow condition (mkIntEq i value.toExpr))))
-    let proof ← cite ``covers_sum (common ++ [(`lo, lo), (`hi, hi), (`f, f), (`P, ← mkLambdaFVars #[i] (← ofQ condition)),
+    let proof ← cite ``covers_sum (common ++
+      [(`lo, lo), (`hi, hi), (`f, f), (`P, ← mkLambdaFVars #[i] (← ofQ condition)),
       (`e, ← ofQ value.toExpr), (`h, ← mkLambdaFVars #[i] proof), (`fixed, fixed)])
     let gap := value.sub { terms := [(i, 1)] }
     return (proof, (mkAnd (mkAnd (mkIntLE lo i) (mkIntLE i hi)) condition).replaceFVar i value.toExpr,
@@ -57,7 +58,8 @@ partial def covers (tally : Tally) (e : Expr) : OptionT StepM (Expr × Expr × L
   | _ =>
     let (_, slots) ← shape e
     let pairs := tally.components.map fun (component, place) => (component, slots[place]!)
-    let condition := pairs.foldr (fun (component, slot) => mkAnd (mkIntEq component slot)) (mkIntEq (mkIntLit 0) (mkIntLit 0))
+    let condition :=
+      pairs.foldr (fun (component, slot) => mkAnd (mkIntEq component slot)) (mkIntEq (mkIntLit 0) (mkIntLit 0))
     let tuple ← pairs.foldrM (fun (_, slot) rest => mkAppM ``Prod.mk #[slot, rest]) (mkConst ``Unit.unit)
     let h ← pairs.foldrM (fun (_, slot) rest => mkAppM ``pair_iff #[slot, rest]) (mkConst ``unit_iff)
     return (← cite ``covers_term (common ++ [(`P, ← ofQ condition), (`a, tuple), (`h, h)]), condition,
@@ -68,7 +70,8 @@ def byArithmetic? (goal : Expr) (assumed : List Expr := []) : StepM (Option Expr
   let rec inverses : Expr → List Expr
     | e@(.app f a) => (if e.isAppOfArity ``Inv.inv 3 && !e.hasLooseBVars then [e] else []) ++ inverses f ++ inverses a
     | _ => []
-  let facts ← (inverses goal).eraseDups.filterMapM fun e => do (← (rewrite ``mul_inv (← times e.appArg! e)).run).mapM (·.getProof)
+  let facts ← (inverses goal).eraseDups.filterMapM fun e => do
+    (← (rewrite ``mul_inv (← times e.appArg! e)).run).mapM (·.getProof)
   let facts := facts ++ assumed
   let assuming ← facts.foldrM (fun fact rest => do mkArrow (← inferType fact) rest) goal
   let proof ← byTactic? assuming (← `(tactic| ((try simp only [holds, max_def, min_def]); grind)))
@@ -86,8 +89,10 @@ partial def addsUpToZero (term met weights : Expr) : OptionT StepM Expr := do
       guard (weight.expr == zero || term.expr == zero)
       (← (← both product weight term).andThen (byRing · zero)).getProof
     if all.isEmpty then return ← vanishing (← byRing total zero) { expr := term }
-    return ← impossible total
-      <|> (do guard (all.any (!·.2.isEmpty)); vanishing ⟨zero, ← attempt (byArithmetic? (← mkEq total zero)), true⟩ { expr := term })
+    let cancelling : OptionT StepM Expr := do
+      guard (all.any (!·.2.isEmpty))
+      vanishing { expr := zero, proof? := ← attempt (byArithmetic? (← mkEq total zero)) } { expr := term }
+    return ← impossible total <|> cancelling
       -- A sum that telescopes ends in a value at the horizon.
       <|> do guard (term.find? (·.isConstOf ``V)).isSome; vanishing { expr := total } (← normalise term)
   let (weight, others) := (weights.appFn!.appArg!, weights.appArg!)
@@ -99,7 +104,8 @@ partial def addsUpToZero (term met weights : Expr) : OptionT StepM Expr := do
     guard (met.isAppOf ``HAdd.hAdd && others.isAppOf ``HAdd.hAdd)
     impossible (← plus more others)
   cite ``weight_cases [(`x, met), (`y, others), (`p, p), (`c, c), (`z, term),
-    (`yes, ← assuming p (excluded <|> addsUpToZero term more others)), (`no, ← assuming (mkNot p) (addsUpToZero term met others))]
+    (`yes, ← assuming p (excluded <|> addsUpToZero term more others)),
+      (`no, ← assuming (mkNot p) (addsUpToZero term met others))]
 
 def weightedSum (nests : List Nest) (term : Nest → Expr) : StepM Expr := do
   nests.foldrM (fun nest rest => do plus (← times nest.scalar (term nest)) rest) (← number 0)
@@ -122,9 +128,11 @@ def cancel (nests : List Nest) : Rule := do
     for nest in nests.reverse do
       let (covered, condition, _) ← covers ⟨F, q, components⟩ nest.sums
       let own ← times nest.scalar (← cite ``holds [(`p, condition)])
-      let scaled ← cite ``Covers.scaled (common ++ [(`x, nest.sums), (`P, ← mkLambdaFVars #[q] condition), (`c, nest.scalar), (`h, covered)])
+      let scaled ← cite ``Covers.scaled (common ++
+        [(`x, nest.sums), (`P, ← mkLambdaFVars #[q] condition), (`c, nest.scalar), (`h, covered)])
       let term ← times nest.scalar nest.sums
-      proof ← cite ``Weighs.add (common ++ [(`x, term), (`y, total), (`w, ← mkLambdaFVars #[q] own), (`v, ← mkLambdaFVars #[q] weight),
+      proof ← cite ``Weighs.add (common ++
+        [(`x, term), (`y, total), (`w, ← mkLambdaFVars #[q] own), (`v, ← mkLambdaFVars #[q] weight),
         (`h, scaled), (`g, proof)])
       (total, weight) := (← plus term total, ← plus own weight)
     let zero ← addsUpToZero (F.beta #[q]) (← number 0) weight

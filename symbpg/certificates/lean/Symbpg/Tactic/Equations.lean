@@ -25,7 +25,8 @@ def withTimesOf {α} (e : Expr) (action : StepM α) : StepM α := do
   let valued := (← offsets 4 6 ``V) ++ (← offsets 4 7 ``Q).map (· + 1)
   let ranges := parts e fun part => part.isAppOfArity ``sum 5 || part.isAppOfArity ``prod 5
   let limits (place : Nat) := (ranges.map (·.getArg! place)).filter (!·.hasLooseBVars)
-  withReader ({ · with earliest := read.min?.getD 0, latest := valued.max?.getD 0, starts := limits 2, ends := limits 3 }) action
+  let (earliest, latest) := (read.min?.getD 0, valued.max?.getD 0)
+  withReader ({ · with earliest, latest, starts := limits 2, ends := limits 3 }) action
 
 /-- The term as one sum or mean, if each of its monomials has that. A mean takes in constants too. -/
 def gather (e : Expr) : OptionT StepM Expr := do
@@ -38,7 +39,8 @@ def gather (e : Expr) : OptionT StepM Expr := do
   return binder.appFn!.app (.lam `x binder.appArg!.bindingDomain! (← sumOf terms) .default)
 
 def isZero (r : Rewrite) : Bool := r.expr.int? == some 0
-def unlessZero (r : Rewrite) (next : Expr → StepM Rewrite) : StepM Rewrite := if isZero r then pure r else r.andThen next
+def unlessZero (r : Rewrite) (next : Expr → StepM Rewrite) : StepM Rewrite :=
+  if isZero r then pure r else r.andThen next
 
 /-- Shows that a multiplied-out term is 0, by counting its terms. -/
 def counted (e : Expr) : StepM Rewrite := do
@@ -61,7 +63,8 @@ def byFamilies (attempts : List (List Family)) (e : Expr) : Rule := do
     let opened ← normalise e
     let mut tried : List Expr := []
     for families in attempts do
-      let applied ← if families.isEmpty then pure opened else unlessZero opened fun e => withTimesOf e (using_ families (normalise e))
+      let applied ← if families.isEmpty then pure opened
+        else unlessZero opened fun e => withTimesOf e (using_ families (normalise e))
       if tried.contains applied.expr then continue
       tried := applied.expr :: tried
       let more := (← basesOf applied.expr).filter (!bases.contains ·)
@@ -74,11 +77,12 @@ def byFamilies (attempts : List (List Family)) (e : Expr) : Rule := do
 /-- Leaves inverses, maxima, minima and indicators to `grind`. -/
 def byCases (e : Expr) : Rule := do
   let assumed ← (← read).equations.toList.filterM fun h => return !(← inferType h).isForall
-  guard (!assumed.isEmpty || (((reify e).run #[]).2.any fun atom => [``Inv.inv, ``Max.max, ``Min.min, ``holds].any atom.isAppOf))
+  guard (!assumed.isEmpty ||
+    (((reify e).run #[]).2.any fun atom => [``Inv.inv, ``Max.max, ``Min.min, ``holds].any atom.isAppOf))
   return ⟨← number 0, ← attempt (byArithmetic? (← mkEq e (← number 0)) assumed), true⟩
 
-/-- Shows that a term is 0 where a step changed it: without the factors that all its monomials share, and inside the sums
-and means that they all have. -/
+/-- Shows that a term is 0 where a step changed it: without the factors that all its monomials share, and inside the
+sums and means that they all have. -/
 partial def whereItDiffers (finish : Expr → Rule) (e : Expr) (isInside := false) : Rule := do
   let zero ← number 0
   let all := monomials e

@@ -13,24 +13,32 @@ open Lean Meta
 def isShorthand (name : Name) : StepM Bool := do
   if [``V, ``Q].contains name then return ← uses .values
   if [``Model.P, ``Model.meanReward].contains name then return ← uses .averages
-  return [``Episode.r, ``score, ``G, ``J, ``A, ``episode, ``afterState, ``afterAction, ``newState, ``newAction, ``newSteps,
-    ``sharingStart, ``variance, ``abs].contains name
+  return [``Episode.r, ``score, ``G, ``J, ``A, ``episode, ``afterState, ``afterAction, ``newState, ``newAction,
+    ``newSteps, ``sharingStart, ``variance, ``abs].contains name
 
 /-- The lemmas for a function, by the kind of its last argument. -/
 def functionLemmas : List (Name × List (Name × List Name)) := [
-  (``Smooth.grad, [(``HAdd.hAdd, [``grad_add]), (``HMul.hMul, [``grad_mul]), (``sum, [``grad_sum]), (``when, [``grad_when]),
-    (``total, [``grad_total]), (``prod, [``grad_prod]), (``Inv.inv, [``grad_inv]), (``Smooth.log, [``grad_log]),
-    (``Smooth.exp, [``grad_exp]), (``HPow.hPow, [``grad_pow])]),
-  (``Smooth.sg, [(``HAdd.hAdd, [``sg_add]), (``HMul.hMul, [``sg_mul]), (``sum, [``sg_sum]), (``when, [``sg_when]),
-    (``total, [``sg_total]), (``prod, [``sg_prod]), (``Inv.inv, [``sg_inv]), (``Smooth.log, [``sg_log]), (``Smooth.exp, [``sg_exp]),
-    (``HPow.hPow, [``sg_pow]), (``Max.max, [``sg_max]), (``Min.min, [``sg_min]), (``redraw, [``sg_redraw]), (``V, [``sg_V]), (``Q, [``sg_Q])]),
-  (``Inv.inv, [(``HMul.hMul, [``inv_mul]), (``Inv.inv, [``inv_inv]), (``prod, [``inv_prod]), (``OfNat.ofNat, [``inv_one]),
-    (``Neg.neg, [``inv_neg_one])]),
-  (``Smooth.log, [(``HMul.hMul, [``log_mul]), (``Inv.inv, [``log_inv]), (``prod, [``log_prod]), (``OfNat.ofNat, [``log_one]),
-    (``Smooth.exp, [``log_exp])]),
-  (``Smooth.exp, [(``HAdd.hAdd, [``exp_add]), (``HMul.hMul, [``exp_neg, ``exp_neg_mul, ``exp_twice]), (``sum, [``exp_sum]), (``OfNat.ofNat, [``exp_zero]),
-    (``Smooth.log, [``exp_log])]),
-  (``Int.cast, [(``HAdd.hAdd, [``cast_add]), (``HMul.hMul, [``cast_mul]), (``Neg.neg, [``cast_neg]), (``OfNat.ofNat, [``cast_ofNat])]),
+  (``Smooth.grad,
+    [(``HAdd.hAdd, [``grad_add]), (``HMul.hMul, [``grad_mul]), (``sum, [``grad_sum]), (``when, [``grad_when]),
+     (``total, [``grad_total]), (``prod, [``grad_prod]), (``Inv.inv, [``grad_inv]), (``Smooth.log, [``grad_log]),
+     (``Smooth.exp, [``grad_exp]), (``HPow.hPow, [``grad_pow])]),
+  (``Smooth.sg,
+    [(``HAdd.hAdd, [``sg_add]), (``HMul.hMul, [``sg_mul]), (``sum, [``sg_sum]), (``when, [``sg_when]),
+     (``total, [``sg_total]), (``prod, [``sg_prod]), (``Inv.inv, [``sg_inv]), (``Smooth.log, [``sg_log]),
+     (``Smooth.exp, [``sg_exp]), (``HPow.hPow, [``sg_pow]), (``Max.max, [``sg_max]), (``Min.min, [``sg_min]),
+     (``redraw, [``sg_redraw]), (``V, [``sg_V]), (``Q, [``sg_Q])]),
+  (``Inv.inv,
+    [(``HMul.hMul, [``inv_mul]), (``Inv.inv, [``inv_inv]), (``prod, [``inv_prod]), (``OfNat.ofNat, [``inv_one]),
+     (``Neg.neg, [``inv_neg_one])]),
+  (``Smooth.log,
+    [(``HMul.hMul, [``log_mul]), (``Inv.inv, [``log_inv]), (``prod, [``log_prod]), (``OfNat.ofNat, [``log_one]),
+     (``Smooth.exp, [``log_exp])]),
+  (``Smooth.exp,
+    [(``HAdd.hAdd, [``exp_add]), (``HMul.hMul, [``exp_neg, ``exp_neg_mul, ``exp_twice]), (``sum, [``exp_sum]),
+     (``OfNat.ofNat, [``exp_zero]), (``Smooth.log, [``exp_log])]),
+  (``Int.cast,
+    [(``HAdd.hAdd, [``cast_add]), (``HMul.hMul, [``cast_mul]), (``Neg.neg, [``cast_neg]),
+     (``OfNat.ofNat, [``cast_ofNat])]),
   (``holds, [(``Not, [``holds_not]), (``Eq, [``holds_refl])])]
 
 def functionRules (e : Expr) : Rule := do
@@ -38,7 +46,8 @@ def functionRules (e : Expr) : Rule := do
   let listed := rewriteFirst (((functionLemmas.lookup (head e)).bind (·.lookup (head argument))).getD []) e
   match_expr e with
   | Smooth.grad _ _ _ =>
-    rewrite ``grad_const e <|> listed <|> do needs .gradient; guard (argument.isAppOf ``redraw); rewrite ``score_function e
+    rewrite ``grad_const e <|> listed
+      <|> do needs .gradient; guard (argument.isAppOf ``redraw); rewrite ``score_function e
   | Smooth.sg _ _ _ => rewrite ``sg_const e <|> listed
   | Policy.pr _ _ _ π _ _ => guard (π.isAppOf ``Policy.frozen); rewrite ``frozen_apply e
   | holds _ _ p =>
@@ -49,7 +58,8 @@ def functionRules (e : Expr) : Rule := do
       guard (!(← uses .powers) && exponent.int?.any (·.natAbs ≤ 16))
       rewriteFirst [``pow_zero, ``pow_step, ``pow_neg] e
   | V _ _ _ _ time _ =>
-    rewrite ``V_at_horizon e <|> do needs .bellman; guard ((← affine time).offset < (← read).latest); rewrite ``bellman_V e
+    rewrite ``V_at_horizon e
+      <|> do needs .bellman; guard ((← affine time).offset < (← read).latest); rewrite ``bellman_V e
   | Q _ _ _ _ _ _ _ => needs .bellman; rewrite ``bellman_Q e
   | _ => listed
 
@@ -58,13 +68,15 @@ def pairLemmas (a b : Expr) : StepM (List Name) := do
   if b.isAppOf ``Inv.inv then return if b.appArg! == a then [``mul_inv] else []
   if b.isAppOf ``HPow.hPow then
     let base := b.appFn!.appArg!
-    return if a == base then [``mul_pow_self] else if a.isAppOf ``HPow.hPow && a.appFn!.appArg! == base then [``pow_add] else []
+    if a == base then return [``mul_pow_self]
+    return if a.isAppOf ``HPow.hPow && a.appFn!.appArg! == base then [``pow_add] else []
   if a.isAppOf ``prod && b.isAppOf ``prod then return if a.appArg! == b.appArg! then [``prod_join] else [``prod_mul]
   unless a.isAppOf ``holds do return []
   if a == b then return [``holds_mul_self]
   unless ← uses .terminal do return []
-  return ([(``holds, [``terminal_later]), (``Model.reward, [``terminal_reward]), (``V, [``terminal_V]), (``Q, [``terminal_Q]),
-    (``Smooth.grad, [``terminal_grad, ``terminal_later_grad])].lookup (head b)).getD []
+  let settled := [(``holds, [``terminal_later]), (``Model.reward, [``terminal_reward]), (``V, [``terminal_V]),
+    (``Q, [``terminal_Q]), (``Smooth.grad, [``terminal_grad, ``terminal_later_grad])]
+  return (settled.lookup (head b)).getD []
 
 /-- Compares the indices of two like factors, or gives the first two that the hypotheses leave open. -/
 def compareSlots (a b : Array Expr) : StepM (Except (Affine × Affine) Ordering) := do
@@ -131,10 +143,12 @@ partial def normalise (e : Expr) : StepM Rewrite := do
     if let some new ← rewriteBy? equation e then
       -- Its right side may hold its left.
       return ← withReader ({ · with equations := equations.erase equation }) (new.andThen normalise)
-  if isArithmetic e then (← mapOperands (if equations.isEmpty then mapAtoms normalise else normalise) e).andThen expand else
+  if isArithmetic e then
+    return ← (← mapOperands (if equations.isEmpty then mapAtoms normalise else normalise) e).andThen expand
   if ← isShorthand (head e) then
     if let some definition ← delta? e then return ← normalise (← Core.betaReduce definition)
-  if let some lemma := [(``HDiv.hDiv, ``div_eq), (``indicator, ``indicator_eq), (``given, ``given_eq)].lookup (head e) then
+  let respellings := [(``HDiv.hDiv, ``div_eq), (``indicator, ``indicator_eq), (``given, ``given_eq)]
+  if let some lemma := respellings.lookup (head e) then
     if let some new ← (rewrite lemma e).run then return ← new.andThen normalise
   if isIndexBinder e || isTotal e || isMean e || e.isAppOfArity ``prod 5 then
     (← Simp.mkCongrFun (← inArguments e.appFn!) e.appArg!).andThen binder
@@ -156,7 +170,8 @@ partial def inArguments (e : Expr) : StepM Rewrite := do
 partial def anyTerm (e : Expr) : StepM Rewrite := do
   if isIndex (← getLCtx) e then return ← normalIndex e
   if e.isLambda then
-    return ← withLocalDeclD e.bindingName! (← whnfR e.bindingDomain!) fun x => do (← anyTerm (e.beta #[x])).addLambdas #[x]
+    return ← withLocalDeclD e.bindingName! (← whnfR e.bindingDomain!) fun x => do
+      (← anyTerm (e.beta #[x])).addLambdas #[x]
   if (← inferType e) == (← read).K then return ← normalise e
   if let some k := e.nat? then
     if (← whnfR (← inferType e)).isAppOf ``Fin then return { expr := ← mkNumeral (← whnfR (← inferType e)) k }
@@ -184,7 +199,8 @@ partial def distribute (e : Expr) : StepM Rewrite := do
   let function (body : Expr) := Expr.lam name type body info
   if body.int? == some 0 then return ← linearBy ``Linear.zero e []
   if body.isAppOf ``HAdd.hAdd then
-    return ← (← linearBy ``Linear.add e [(`f, function body.appFn!.appArg!), (`g, function body.appArg!)]).andThen fun new => do
+    let halves := [(`f, function body.appFn!.appArg!), (`g, function body.appArg!)]
+    return ← (← linearBy ``Linear.add e halves).andThen fun new => do
       both new (← distribute new.appFn!.appArg!) (← distribute new.appArg!)
   if body.int? != some 1 && (← isScalar body) then
     return ← (← rewriteBody e fun _ _ => do byRing body (← times body (← number 1))).andThen fun e => scaled e body
@@ -204,7 +220,8 @@ partial def distribute (e : Expr) : StepM Rewrite := do
 
 partial def scaled (e c : Expr) : StepM Rewrite := do
   let rest := e.appArg!.updateLambdaE! e.appArg!.bindingDomain! e.appArg!.bindingBody!.appArg!
-  (← linearBy ``Linear.smul e [(`c, c), (`f, rest)]).andThen fun new => do Simp.mkCongrArg new.appFn! (← distribute new.appArg!)
+  (← linearBy ``Linear.smul e [(`c, c), (`f, rest)]).andThen fun new => do
+    Simp.mkCongrArg new.appFn! (← distribute new.appArg!)
 
 partial def under (change : Expr → StepM Rewrite) (e : Expr) : StepM Rewrite := do
   (← rewriteBody e fun _ body => do (← change body).andThen expand).andThen distribute
@@ -218,9 +235,11 @@ partial def product (e : Expr) : Rule := do
   unless ← uses .distribution do return ← (← pairRules e all).andThen normalise
   let others ← productOf (movable.erase inner)
   let whole ← times (← productOf (movable.foldl List.erase all)) (← times others inner)
-  let backwards ← cite ``Linear.smul [(`α, inner.appArg!.bindingDomain!), (`L, inner.appFn!), (`c, others), (`f, inner.appArg!)]
+  let backwards ← cite ``Linear.smul [(`α, inner.appArg!.bindingDomain!), (`L, inner.appFn!), (`c, others),
+    (`f, inner.appArg!)]
   let moved ← rewritten whole.appArg! (← Core.betaReduce (← inferType backwards).appFn!.appArg!) (← mkEqSymm backwards)
-  (← byRing e whole).mkEqTrans (← Simp.mkCongrArg whole.appFn! (← moved.andThen (under fun body => return { expr := body })))
+  (← byRing e whole).mkEqTrans
+    (← Simp.mkCongrArg whole.appFn! (← moved.andThen (under fun body => return { expr := body })))
 
 /-- Multiplies out a polynomial whose atoms are multiplied out. -/
 partial def expand (e : Expr) : StepM Rewrite := do
@@ -234,6 +253,7 @@ partial def expand (e : Expr) : StepM Rewrite := do
     | [last], _ => pure last
     | first :: others, sum => do both sum first (← together others sum.appArg!)
     | [], sum => pure { expr := sum }
-  (← collected.andThen (together (terms.zipWith (fun term change => change.getD { expr := term }) changes))).andThen expand
+  (← collected.andThen
+    (together (terms.zipWith (fun term change => change.getD { expr := term }) changes))).andThen expand
 end
 end Symbpg.Tactic

@@ -2,7 +2,8 @@ import Symbpg.Tactic.Conditions
 /-!
 Where the lemmas about means apply. The body of each mean is a product.
 
-In `𝔼[r k * score t]` with `k < t`, the last thing read is `a t`. Averaging over it leaves `∑ u, ∇π(u | s t)`, which is 0.
+In `𝔼[r k * score t]` with `k < t`, the last thing read is `a t`. Averaging over it leaves `∑ u, ∇π(u | s t)`, which
+is 0.
 -/
 namespace Symbpg.Tactic
 open Lean Meta
@@ -34,7 +35,8 @@ partial def readings (ω e : Expr) : StepM (List Reading) := do
 
 def knownFactors (e lo hi : Expr) : Rule := withFactors e fun w all => do
   let (lo, hi) := (← affine lo, ← affine hi)
-  let isHeld (reading : Reading) := surelyLe reading.stage lo <||> pure reading.isSingle <&&> surelyLe (hi.shift 1) reading.stage
+  let isHeld (reading : Reading) :=
+    surelyLe reading.stage lo <||> pure reading.isSingle <&&> surelyLe (hi.shift 1) reading.stage
   let isWhole := lo.constant? == some (-1) && e.appFn!.appArg!.isAppOf ``startingAt
   let known ← OptionT.lift <| all.filterM fun factor => do
     pure (!factor.containsFVar w.fvarId!) <||> pure (!isWhole) <&&> (← readings w factor).allM isHeld
@@ -47,7 +49,8 @@ def towerRule (e π : Expr) : Rule := withFactors e fun w all => do
   let isAlone (mean : Expr) := (inner.filter (·.getArg! 4 == mean.getArg! 4)).length == 1
   let first (lemma : Name) (mean : Expr) : Rule := do (← putFirst e w [mean]).thenBy (rewrite lemma)
   let hasLater (mean : Expr) : StepM Bool := do
-    (← (all.erase mean).flatMapM (readings w)).anyM fun reading => do surelyLe ((← affine (mean.getArg! 4)).shift 1) reading.stage
+    (← (all.erase mean).flatMapM (readings w)).anyM fun reading => do
+      surelyLe ((← affine (mean.getArg! 4)).shift 1) reading.stage
   (inner.filter isAlone).firstM (first ``tower) <|> rewrite ``compose e
     <|> (all.filter (·.isAppOf ``conditional)).firstM (first ``conditional_tower)
     <|> inner.firstM fun mean => do guard (← hasLater mean); first ``tower_inwards mean
@@ -88,7 +91,8 @@ def average (e lo hi : Expr) : Rule := withFactors e fun w all => do
   let averages ← uses .averages
   -- Going back from a state would never end, so it stops at the earliest time that the step reads.
   let isWanted (earliest : Int) (part : Reading) := part.isSingle && (part.term.isAppOf ``Episode.a ||
-    averages && (part.term.isAppOf ``Episode.o || part.stage.offset > 2 * earliest || (part.stage.sub lo).constant?.any (· ≤ 12)))
+    averages && (part.term.isAppOf ``Episode.o || part.stage.offset > 2 * earliest ||
+      (part.stage.sub lo).constant?.any (· ≤ 12)))
   ((parts.filter (isWanted (← read).earliest)).map (·.stage)).eraseDups.firstM fun stage => do
     guard (← surelyLe (lo.shift 1) stage <&&> surelyLe stage hi)
     averageOver e w parts stage
@@ -108,7 +112,8 @@ def meanRules (e : Expr) : Rule := do
   let horizon ← affine (mkIntMul (toExpr (2 : Int)) (mkApp3 (mkConst ``Model.T) K smooth M))
   let conditioning : Rule := do
     needs .tower
-    (do guard (ω.isAppOf ``startingAt && ω.appFn!.appArg!.isAppOf ``Episode.s); rewriteFirst [``markov_state, ``markov_action] e)
+    let isFromState := ω.isAppOf ``startingAt && ω.appFn!.appArg!.isAppOf ``Episode.s
+    (do guard isFromState; rewriteFirst [``markov_state, ``markov_action] e)
       <|> knownFactors e lo hi <|> towerRule e π
       <|> (do guard (lo.int? == some (-1) && !ω.isAppOf ``startingAt); rewrite ``forget_start e)
       <|> (do guard ((← affine hi) != horizon); rewrite ``to_the_horizon e)

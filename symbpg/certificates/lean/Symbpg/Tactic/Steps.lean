@@ -17,7 +17,8 @@ def attemptsFor (rule : Name) : List (List Family) :=
   | `terminal_state => [[.terminal]]
   | _ => [[], [.ends]]
 
-def bounds : List Name := [`monotonicity, `square, `triangle, `jensen, `cauchy_schwarz, `holder, `contraction, `hypothesis, `lemma]
+def bounds : List Name :=
+  [`monotonicity, `square, `triangle, `jensen, `cauchy_schwarz, `holder, `contraction, `hypothesis, `lemma]
 
 /-- Every family, for a step that makes more than one move. -/
 def everything : List (List Family) :=
@@ -72,19 +73,23 @@ def equationsAssumed : StepM (List (Array Expr)) := do
     let (a, b) := (← normalise a, ← normalise b)
     mkExpectedTypeHint (← mkEqTrans (← mkEqSymm (← a.getProof)) (← mkEqTrans h (← b.getProof))) (← mkEq a.expr b.expr)
   if assumed.isEmpty then return []
-  return [(← restated fun h _ _ => pure h) ++ (← multiplied []), ← restated fun h _ _ => mkEqSymm h, ← multiplied [.distribution]]
+  let asWritten ← restated fun h _ _ => pure h
+  return [asWritten ++ (← multiplied []), ← restated fun h _ _ => mkEqSymm h, ← multiplied [.distribution]]
 
 partial def proveStep? (claim : Expr) (rule : Name) : StepM (Option Expr) := OptionT.run do
   let (a, b) := (claim.appFn!.appArg!, claim.appArg!)
   if claim.isAppOf ``GE.ge then return ← attempt (proveStep? (← mkLE b a) rule)
   if claim.isAppOf ``LE.le then
     let equal : OptionT StepM Expr := do
-      mkAppM ``le_of_sg_eq #[← attempt (proveStep? (← mkEq (← mkAppM ``Smooth.sg #[a]) (← mkAppM ``Smooth.sg #[b])) rule)]
+      let same ← mkEq (← mkAppM ``Smooth.sg #[a]) (← mkAppM ``Smooth.sg #[b])
+      mkAppM ``le_of_sg_eq #[← attempt (proveStep? same rule)]
     return ← if bounds.contains rule then attempt (proveBound? a b) <|> equal else equal <|> attempt (proveBound? a b)
   let own := attemptsFor rule
-  let isSame := a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg && !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent
+  let isSame := a.isAppOf ``Smooth.sg && b.isAppOf ``Smooth.sg &&
+    !(a.appArg! :: b.appArg! :: (← hypotheses).map (·.2)).any readsPresent
   let by_ (fallback : List (List Family)) : OptionT StepM Expr := do
-    if isSame then mkCongrArg a.appFn! (← attempt (proveEqual? a.appArg! b.appArg! own fallback)) else attempt (proveEqual? a b own fallback)
+    if isSame then mkCongrArg a.appFn! (← attempt (proveEqual? a.appArg! b.appArg! own fallback))
+      else attempt (proveEqual? a b own fallback)
   let assuming (fallback : List (List Family)) : OptionT StepM Expr := do
     (← equationsAssumed).firstM fun equations => attempt <|
       withReader (fun setting => { setting with equations := setting.equations ++ equations }) (by_ fallback).run

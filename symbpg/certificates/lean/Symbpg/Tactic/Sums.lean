@@ -5,7 +5,8 @@ open Lean Meta
 
 def isIndexBinder (e : Expr) : Bool := e.isAppOfArity ``sum 5 || e.isAppOfArity ``when 4
 def isTotal (e : Expr) : Bool := e.isAppOfArity ``total 4
-def isMean (e : Expr) : Bool := e.isAppOfArity ``redraw 8 || e.isAppOfArity ``conditional 6 || e.isAppOfArity ``independent 6
+def isMean (e : Expr) : Bool :=
+  e.isAppOfArity ``redraw 8 || e.isAppOfArity ``conditional 6 || e.isAppOfArity ``independent 6
 
 /-- The conditions of the cases in a nest of sums. -/
 partial def conditions (e : Expr) : List Expr :=

@@ -47,7 +47,8 @@ abbrev StepM := ReaderT Setting MetaM
 abbrev Rewrite := Simp.Result
 
 def uses (family : Family) : StepM Bool := return (← read).families.contains family
-def using_ {α} (families : List Family) : StepM α → StepM α := withReader fun s => { s with families := families ++ s.families }
+def using_ {α} (families : List Family) : StepM α → StepM α :=
+  withReader fun s => { s with families := families ++ s.families }
 
 def _root_.Lean.Meta.Simp.Result.andThen (first : Rewrite) (next : Expr → StepM Rewrite) : StepM Rewrite := do
   first.mkEqTrans (← next first.expr)
@@ -91,7 +92,8 @@ def isIndex (variables : LocalContext) (e : Expr) : Bool :=
   | .fvar id => (variables.find? id).any (·.type.isConstOf ``Int)
   | .app .. => match e.getAppFn with
     | .const name _ => name == ``Model.T || (e.getArg! 0).isConstOf ``Int &&
-        [``HAdd.hAdd, ``OfNat.ofNat, ``HMul.hMul, ``Neg.neg, ``HSub.hSub, ``HDiv.hDiv, ``Max.max, ``Min.min].contains name
+        [``HAdd.hAdd, ``OfNat.ofNat, ``HMul.hMul, ``Neg.neg, ``HSub.hSub, ``HDiv.hDiv, ``Max.max,
+          ``Min.min].contains name
     | _ => false
   | _ => false
 
@@ -225,11 +227,13 @@ def byRingOf? (type ring a b : Expr) : MetaM (Option Expr) := do
 /-- `a = b`, where both are the same polynomial. -/
 def byRing (a b : Expr) : StepM Rewrite := do
   if a == b then return { expr := b }
-  let some proof ← byRingOf? (← read).K (← read).ring a b | throwError "not the same polynomial:{indentExpr a}{indentExpr b}"
+  let some proof ← byRingOf? (← read).K (← read).ring a b
+    | throwError "not the same polynomial:{indentExpr a}{indentExpr b}"
   return { expr := b, proof? := proof }
 
 def sameIndex? (a b : Expr) : MetaM (Option Expr) := do
-  if let some proof ← byRingOf? Int.mkType (← synthInstance (.app (.const ``Grind.CommRing [0]) Int.mkType)) a b then return proof
+  if let some proof ← byRingOf? Int.mkType (← synthInstance (.app (.const ``Grind.CommRing [0]) Int.mkType)) a b then
+    return proof
   omega? (mkIntEq a b)
 
 /-- Rewrites both operands of `+` or `*`. -/
@@ -266,7 +270,8 @@ partial def mapSlots {m} [Monad m] (isSlot : Expr → Bool) (change : Expr → m
   else match e with
     | .app (.app f a) b => do
       let isOperator := f.isAppOfArity ``HMul.hMul 4 || f.isAppOfArity ``HAdd.hAdd 4
-      return mkApp2 (← if isOperator then pure f else mapSlots isSlot change f) (← mapSlots isSlot change a) (← mapSlots isSlot change b)
+      let f ← if isOperator then pure f else mapSlots isSlot change f
+      return mkApp2 f (← mapSlots isSlot change a) (← mapSlots isSlot change b)
     | .app f a => return .app (← mapSlots isSlot change f) (← mapSlots isSlot change a)
     | .lam name type body info => return .lam name type (← mapSlots isSlot change body) info
     | _ => pure e
@@ -275,5 +280,6 @@ def blankSlot : Expr := .lit (.strVal "index")
 
 /-- The term with its indices left blank, and those indices. -/
 def shape (e : Expr) : MetaM (Expr × Array Expr) := do
-  return (mapSlots (m := StateM _) (isIndex (← getLCtx)) (fun slot => modifyGet fun slots => (blankSlot, slots.push slot)) e).run #[]
+  let blank (slot : Expr) : StateM (Array Expr) Expr := modifyGet fun slots => (blankSlot, slots.push slot)
+  return (mapSlots (isIndex (← getLCtx)) blank e).run #[]
 end Symbpg.Tactic
