@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import sympy
-from pylatexenc.latex2text import LatexNodes2Text
+from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from symbpg.errors import LimitError
 from symbpg.notation.variables import IndexSymbol, StateSymbol
@@ -16,6 +15,7 @@ from symbpg.reader.meaning.vocabulary import Vocabulary
 from symbpg.reader.problems import MAX_LOWERED_NODES, MAX_NESTING
 from symbpg.reader.text.syntax import Node
 
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 EPISODE = Node("name", r"\tau")
 """What a mean draws if it does not say. Every variable may be a part of it."""
 
@@ -100,9 +100,7 @@ class Frame:
         return sympy.Function("value")(symbol) if is_number else symbol
 
 
-@cache
 def _as_text(latex: str) -> str:
-    """A command that has no character keeps its name."""
-    convert = LatexNodes2Text().latex_to_text
-    named = re.sub(r"\\([a-zA-Z]+)\b(?!\{)", lambda command: command[0] if convert(command[0]) else command[1], latex)
-    return " ".join(str(convert(named)).split()) or "f"
+    """With a character for each Greek letter and accent. Any other command keeps its name."""
+    accented = re.sub(r"\\(hat|bar|tilde)\{([^{}]*)\}", lambda found: found[2] + _ACCENTS[found[1]], latex)
+    return re.sub(r"\\([a-zA-Z]+)", lambda found: greek_unicode.get(found[1], found[1]), accented).replace("\\", "")

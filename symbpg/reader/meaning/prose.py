@@ -77,7 +77,8 @@ _CONDITION = (
 _UP_TO_A_CONSTANT = r"(?:up to|omitting|dropping|ignoring) (?:\w+ ){0,2}(?:constants?|terms)|terms that depend on"
 _SUPPOSES = (
     r"(?:such that|s\.t\.|subject to|as long as|provided|suppos\w+|assum\w+|requir\w+|satisf\w+|set|setting|solv\w+"
-    r"|condition|constraint|known|wants? an?)\b[^.,;]{0,40}$|(?:if|iff|when|whenever|once|until|unless)\W*(?:\w+\W+){0,2}$"
+    r"|condition|constraint|known|wants? an?)\b[^.,;]{0,40}$"
+    r"|(?:if|iff|when|whenever|once|until|unless)\W*(?:\w+\W+){0,2}$"
 )
 _DEFINES = (
     r"(?:define[sd]?|denote[sd]?|let|put|write|where|with|comput\w+|introduc\w+|redefin\w+|choos\w+|choices?|pick"
