@@ -11,6 +11,7 @@ from symbpg.notation import *
 b, f, v = map(Function, "bfv")
 c, cap = Symbol("c"), Symbol("cap", positive=True)
 SCORES = Sum(score(j), (j, 0, T - 1))
+RATIO = pi(a[t], s[t]) / mu(a[t], s[t])
 RETURNS = Sum(rollout(k, G(0)), (k, 0, N - 1))
 
 
@@ -34,6 +35,7 @@ CLAIMS = {
         Claim("Counted", over_time(Sum(r[k], (k, t, T - 1))), over_time((t + 1) * r[t])),
         Claim("Telescoped", G(0) - V(s[0]), over_time(gamma**t * td(V, t))),
         Claim("Geometric", over_time(gamma**t), (1 - gamma**T) / (1 - gamma), where=gamma < 1),
+        Claim("Negative powers", gamma ** (k - t) * gamma**t * r[k], gamma**k * r[k], where=gamma > 0),
         Claim("A first factor", ratios(t, T - 1), ratios(t, t) * ratios(t + 1, T - 1)),
     ],
     "means": [
@@ -61,6 +63,9 @@ CLAIMS = {
     ],
     "bounds": [
         Claim("Triangle", Abs(J), E(over_time(gamma**t * Abs(r[t]))), relation="<="),
+        Claim("Bounded rewards", Abs(J), c * T, where=(Always(Abs(r[t]) <= c), Eq(gamma, 1)), relation="<="),
+        Claim("Clipping", E(Min(RATIO * r[t], clip(RATIO, 1 - c, 1 + c) * r[t])), E(RATIO * r[t]), relation="<="),
+        Claim("Popoviciu", Var(f(tau)), cap**2 / 4, where=(Always(f(tau) >= 0), Always(f(tau) <= cap)), relation="<="),
         Claim("A second moment", E(G(0) ** 2), J**2, relation=">="),
         Claim("Truncation", E(Min(cap, ratios(0, T - 1)) * G(0), under=mu), J, where=Always(r[t] >= 0), relation="<="),
         Claim("Cauchy and Schwarz", E(f(tau) * G(0)) ** 2, E(f(tau) ** 2) * E(G(0) ** 2), relation="<="),

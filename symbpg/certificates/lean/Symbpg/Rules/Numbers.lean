@@ -154,6 +154,22 @@ theorem mul_pow_self (h : 0 ≤ n) : x * x ^ n = x ^ (n + 1) := by
 theorem pow_step (h : 0 < n) : x ^ n = x * x ^ (n - 1) := by rw [mul_pow_self (by omega)]; congr 1; omega
 theorem pow_neg (h : n < 0) : x ^ n = x⁻¹ ^ (-n) := by
   simp only [pow_def, show ¬0 ≤ n by omega, show 0 ≤ -n by omega, if_true, if_false]
+theorem pow_succ_of_nonzero (h : Nonzero x) : x * x ^ n = x ^ (n + 1) := by
+  by_cases g : 0 ≤ n
+  · exact mul_pow_self g
+  have := mul_inv h
+  rw [pow_neg (by omega), pow_step (n := -n) (by omega)]
+  by_cases e : n = -1
+  · rw [show -n - 1 = 0 by omega, show n + 1 = 0 by omega, pow_zero, pow_zero]; grind
+  · rw [pow_neg (n := n + 1) (by omega), show -(n + 1) = -n - 1 by omega]; grind
+theorem pow_add_of_nonzero (h : Nonzero x) : x ^ m * x ^ n = x ^ (m + n) := by
+  have := mul_inv h
+  have step (k : Int) : x ^ m * x ^ k = x ^ (m + k) ↔ x ^ m * x ^ (k + 1) = x ^ (m + (k + 1)) := by
+    rw [← Int.add_assoc, ← pow_succ_of_nonzero h, ← pow_succ_of_nonzero h]; grind
+  have start : x ^ m * x ^ (0 : Int) = x ^ (m + 0) := by rw [pow_zero, Int.add_zero, Semiring.mul_one]
+  obtain ⟨k, rfl | rfl⟩ := Int.eq_nat_or_neg n <;> induction k with
+    | zero => exact start
+    | succ k ih => first | exact (step k).1 ih | exact (step _).2 (by rwa [show -((k + 1 : Nat) : Int) + 1 = -k by omega])
 theorem one_pow : (1 : K) ^ n = 1 := by simp [pow_def, inv_one, Semiring.one_pow]
 theorem mul_pow (h : 0 ≤ n) : (x * y) ^ n = x ^ n * y ^ n := by simp only [pow_def, h, if_true, CommSemiring.mul_pow]
 theorem zero_pow (h : 0 ≤ n) : (0 : K) ^ n = holds (n = 0) := by

@@ -62,18 +62,22 @@ def byLinearArithmetic (facts : List Fact) (gap : Expr) : OptionT StepM Expr := 
   let goal ← facts.foldrM (fun (_, x) rest => do mkArrow (← notNegative x) rest) (← notNegative gap)
   return mkAppN (← attempt (byTactic? goal (← `(tactic| grind (ematch := 2))))) (facts.map (·.1)).toArray
 
-/-- Tells the cases of each maximum and minimum apart, and then multiplies the facts in pairs. -/
-partial def byProducts (facts : List Fact) (gap : Expr) : OptionT StepM Expr := do
-  let isInnermost (e : Expr) :=
-    isExtremum e && !e.hasLooseBVars && (e.appFn!.find? isExtremum <|> e.appArg!.find? isExtremum).isNone
-  let outside (e : Expr) := ((reify e).run #[]).2.toList.filter isExtremum
-  let some extremum := ((gap :: facts.map (·.2)).flatMap outside).findSome? (·.find? isInnermost)
-    | byLinearArithmetic facts gap <|> do
-        let degree (e : Expr) := ((monomials e).map (·.2.length)).max?.getD 0
-        let products ← facts.zipIdx.flatMapM fun ((h, x), place) =>
-          ((facts.drop place).filter (degree x + degree ·.2 ≤ degree gap)).mapM fun (g, y) =>
-          return (← cite ``mul_nonneg [(`x, x), (`y, y), (`h, h), (`g, g)], ← times x y)
-        byLinearArithmetic (facts ++ products ++ (← squares gap)) gap
+/-- Clears the divisors, and multiplies the facts in pairs. -/
+partial def byProducts (facts : List Fact) (gap : Expr) : OptionT StepM Expr := byLinearArithmetic facts gap <|> do
+  if let some (d, positive, product) ← OptionT.lift (withoutDivisor gap fun d => do mkLT (← number 0) d).run then
+    let scaled ← cite ``nonneg_of_eq
+      [(`x, ← times d gap), (`y, product.expr), (`h, ← product.getProof), (`g, ← byProducts facts product.expr)]
+    return ← cite ``nonneg_of_scaled [(`x, gap), (`d, d), (`h, positive), (`g, scaled)]
+  let degree (e : Expr) := ((monomials e).map (·.2.length)).max?.getD 0
+  let products ← facts.zipIdx.flatMapM fun ((h, x), place) =>
+    ((facts.drop place).filter (degree x + degree ·.2 ≤ degree gap)).mapM fun (g, y) =>
+      return (← cite ``mul_nonneg [(`x, x), (`y, y), (`h, h), (`g, g)], ← times x y)
+  byLinearArithmetic (facts ++ products ++ (← squares gap)) gap
+
+/-- Tells the cases of each maximum and minimum apart. -/
+partial def caseByCase (facts : List Fact) (gap : Expr) : OptionT StepM Expr := do
+  let some extremum := (gap :: facts.map (·.2)).findSome? fun e => ((reify e).run #[]).2.find? isExtremum
+    | byProducts facts gap
   let claim ← facts.foldrM (fun (_, x) rest => do mkArrow (← notNegative x) rest) (← notNegative gap)
   let motive := Expr.lam `m (← read).K (← kabstract claim extremum) .default
   let lemma := if extremum.isAppOf ``Max.max then ``max_cases else ``min_cases
@@ -81,7 +85,7 @@ partial def byProducts (facts : List Fact) (gap : Expr) : OptionT StepM Expr := 
   let case (split : Expr) : OptionT StepM Expr := attempt do
     forallTelescope (← tidy (← inferType split).bindingDomain!) fun hs goal => OptionT.run do
       let facts ← hs.toList.mapM fun h => return (h, (← inferType h).appArg!)
-      return split.app (← mkLambdaFVars hs (← byProducts facts goal.appArg!))
+      return split.app (← mkLambdaFVars hs (← caseByCase facts goal.appArg!))
   return mkAppN (← case (← case split)) (facts.map (·.1)).toArray
 
 mutual
@@ -105,10 +109,6 @@ partial def gathered (gap : Expr) : OptionT StepM Expr := do
     (`g, ← instantiateMVars (mkAppN (mkConst lemma) arguments))]
 
 partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := do
-  if let some (d, positive, product) ← OptionT.lift (withoutDivisor gap fun d => do mkLT (← number 0) d).run then
-    let scaled ← cite ``nonneg_of_eq
-      [(`x, ← times d gap), (`y, product.expr), (`h, ← product.getProof), (`g, ← arithmetic known product.expr)]
-    return ← cite ``nonneg_of_scaled [(`x, gap), (`d, d), (`h, positive), (`g, scaled)]
   let atoms := leaves gap
   let one ← number 1
   let signs ← OptionT.lift <| atoms.filterMapM fun atom => OptionT.run <|
@@ -118,7 +118,7 @@ partial def arithmetic (known : List Fact) (gap : Expr) : OptionT StepM Expr := 
       attempt (byLemma? (mkConst lemma) (← mkLE atom one))
   let facts := known ++ (← OptionT.lift <| (signs ++ caps ++ (← instances atoms)).flatMapM factsOf)
   let isRelevant (fact : Fact) := (leaves fact.2).any atoms.contains
-  byProducts ((facts.filter isRelevant).eraseDupsBy (·.2 == ·.2)) gap
+  caseByCase ((facts.filter isRelevant).eraseDupsBy (·.2 == ·.2)) gap
 end
 
 /-- Cauchy and Schwarz for each mean that is squared, and the means of what is assumed of every episode. -/

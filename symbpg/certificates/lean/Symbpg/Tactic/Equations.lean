@@ -28,13 +28,18 @@ def withTimesOf {α} (e : Expr) (action : StepM α) : StepM α := do
   let (earliest, latest) := (read.min?.getD 0, valued.max?.getD 0)
   withReader ({ · with earliest, latest, starts := limits 2, ends := limits 3 }) action
 
-/-- The term as one sum or mean, if each of its monomials has that. A mean takes in constants too. -/
+/-- The term as one sum or mean, if each of its monomials has that. A mean takes in constants too, and a sum takes in
+multiples of its length. -/
 def gather (e : Expr) : OptionT StepM Expr := do
   let all := monomials e
   let some binder := (all.flatMap (·.2)).find? fun atom => isMean atom || isIndexBinder atom || isTotal atom | failure
   let isOwn (atom : Expr) := atom.isApp && atom.appFn! == binder.appFn!
-  guard (all.all fun (_, rest) => (rest.filter isOwn).length == 1 || isMean binder && !rest.any isOwn)
+  let count ← if !binder.isAppOf ``sum then number 1 else do
+    let length := ((← affine (binder.getArg! 3)).sub (← affine (binder.getArg! 2))).shift 1
+    pure (← normalise (← mkAppOptM ``Int.cast #[(← read).K, none, length.toExpr])).expr
   let terms ← all.mapM fun (c, rest) => do
+    guard ((rest.filter isOwn).length == 1 || !rest.any isOwn && (isMean binder || rest.contains count))
+    let rest := if rest.any isOwn then rest else rest.erase count
     productOf ((← number c) :: rest.map fun atom => if isOwn atom then atom.appArg!.bindingBody! else atom)
   return binder.appFn!.app (.lam `x binder.appArg!.bindingDomain! (← sumOf terms) .default)
 

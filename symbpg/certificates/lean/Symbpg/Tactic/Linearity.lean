@@ -68,8 +68,8 @@ def pairLemmas (a b : Expr) : StepM (List Name) := do
   if b.isAppOf ``Inv.inv then return if b.appArg! == a then [``mul_inv] else []
   if b.isAppOf ``HPow.hPow then
     let base := b.appFn!.appArg!
-    if a == base then return [``mul_pow_self]
-    return if a.isAppOf ``HPow.hPow && a.appFn!.appArg! == base then [``pow_add] else []
+    if a == base then return [``mul_pow_self, ``pow_succ_of_nonzero]
+    return if a.isAppOf ``HPow.hPow && a.appFn!.appArg! == base then [``pow_add, ``pow_add_of_nonzero] else []
   if a.isAppOf ``prod && b.isAppOf ``prod then return if a.appArg! == b.appArg! then [``prod_join] else [``prod_mul]
   unless a.isAppOf ``holds do return []
   if a == b then return [``holds_mul_self]
