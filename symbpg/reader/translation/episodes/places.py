@@ -169,7 +169,8 @@ def _slice(item: Node, ends: Sequence[Node], scope: Scope) -> Span:
 def _ends_with_action(scope: Scope) -> bool:
     """Whether τ_{:t} includes a_t."""
     for definition in scope.glossary.definitions.get(r"\tau", []):
-        if (body := definition.bodies[0]) and (last := body.unwrapped.items[-1]).sub == Node("name", "t"):
+        body = next(iter(definition.bodies), None)
+        if body and (last := body.unwrapped.items[-1]).sub == Node("name", "t"):
             return scope.vocabulary.sort(last) == "action"
     return scope.context.either(Convention.SLICE)
 

@@ -183,9 +183,10 @@ class _Entries:
     def _defined_whole(self, use: Use) -> Array | None:
         """A symbol that is defined by a formula of matrices, perhaps as its transpose."""
         for definition in self._setting.lookup(replace(use, power=None))[:1]:
-            if not definition.head.is_function and definition.bodies[0] and definition not in self._expanding:
+            formula = next(iter(definition.bodies), None)
+            if formula and not definition.head.is_function and definition not in self._expanding:
                 self._expanding.append(definition)
-                body = self.array(definition.bodies[0])
+                body = self.array(formula)
                 self._expanding.pop()
                 return _transposed(body) if definition.head.power else body
         return None
