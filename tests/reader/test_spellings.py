@@ -24,6 +24,8 @@ TRUE = [
     r"E_{(s_i, a_i)_{i \in N}}[\nabla \log \pi(a_{t_0}|s_{t_0})] = 0",
 ]
 DOCUMENTS = {
+    "a recursion beside a matrix": r"""Let $u = r + \gamma P^\pi u$.
+$$(I - \gamma P^\pi) u = 2 r$$ ⇒ unread""",
     "an episode called x": r"""Let $x = (s_0, a_0, s_1, a_1, \dots)$.
 $$\nabla \log p_\theta(x) = \sum_{t=0}^{T-1} \nabla \log \pi_\theta(a_t|s_t)$$ ⇒ proved""",
     "a policy of outcomes": r"""Draw $x \sim \pi_\theta$, and put $g(x) = \nabla \log \pi_\theta(x)$.
