@@ -12,6 +12,7 @@ from symbpg.notation import exp, log
 from symbpg.proofs.steps import Rule, Step
 from symbpg.terms.lowering import lower_together
 from symbpg.terms.nodes import Policy
+from symbpg.terms.substitution import renamed
 
 __all__ = ["PREAMBLE", "NoCertificate", "Theorem", "theorem_of"]
 
@@ -30,12 +31,15 @@ class Theorem:
     statement: str
     """Its binders, a colon, and the proposition."""
     proof: str
+    is_trivial: bool = False
+    """Whether its sides differ only in the names of bound variables."""
 
 
 def theorem_of(verdict: Verdict) -> Theorem:
     """Raises `NoCertificate`."""
     claim, proof = _certified(verdict)
-    return Theorem(_statement(claim.binders, claim), proof)
+    goal = verdict.question.statement
+    return Theorem(_statement(claim.binders, claim), proof, renamed(goal.lhs) == renamed(goal.rhs))
 
 
 def _certified(verdict: Verdict) -> tuple[Printed, str]:
@@ -53,11 +57,9 @@ def _certified(verdict: Verdict) -> tuple[Printed, str]:
     claim = printed(question.statement, terms[: len(lines)])
     lemmas = dict.fromkeys(lemma for lemma in verdict.lemmas if any(step.lemma is lemma for step in steps))
     chain = _chain(claim, steps)
-    before = list(_stated(list(lemmas)))
-    is_term = not before and chain.startswith("calc")
-    return claim, indent(
-        chain if is_term else "\n  ".join(["by", *(indent(it, "  ").lstrip() for it in (*before, chain))]), "  "
-    )
+    if stated := list(_stated(list(lemmas))):
+        return claim, "  by\n" + indent("\n".join([*stated, chain]), "    ")
+    return claim, indent(chain if chain.startswith("calc") else f"by {chain}", "  ")
 
 
 def _written_out(steps: Sequence[Step], lemmas: Sequence[Verdict]) -> Iterator[Step]:

@@ -1,7 +1,11 @@
 """Lean closes a step of each rule. What the definitions cannot state has no certificate, and says why."""
 
+import re
+from pathlib import Path
+
 import pytest
 
+import symbpg
 from symbpg import MDP, Claim, check
 from symbpg.certificates.printing.names import Names
 from symbpg.certificates.project import Project, drafts_of
@@ -35,6 +39,7 @@ CLAIMS = {
         Claim("Counted", over_time(Sum(r[k], (k, t, T - 1))), over_time((t + 1) * r[t])),
         Claim("Telescoped", G(0) - V(s[0]), over_time(gamma**t * td(V, t))),
         Claim("Geometric", over_time(gamma**t), (1 - gamma**T) / (1 - gamma), where=gamma < 1),
+        Claim("The indices", over_time(t), T * (T - 1) / 2),
         Claim("Negative powers", gamma ** (k - t) * gamma**t * r[k], gamma**k * r[k], where=gamma > 0),
         Claim("A first factor", ratios(t, T - 1), ratios(t, t) * ratios(t + 1, T - 1)),
     ],
@@ -57,6 +62,8 @@ CLAIMS = {
     ],
     "hypotheses": [
         Claim("A divisor", grad(log(J)), E(G(0) * SCORES) / J, where=J > 0),
+        Claim("A quotient", E(r[0]), c * J, where=Eq(E(r[0]) / J, c)),
+        Claim("Below the clip", grad(Min(pi(u, x), c)), grad(pi(u, x)), where=pi(u, x) < c),
         Claim("Binary", Var(G(0)), J * (1 - J), where=binary(G(0))),
         Claim("Equal rewards", grad(J), 0, where=Always(Eq(r[t], c))),
         Claim("A lemma", 2 * E((f(tau) - E(f(tau))) * SCORES), 2 * grad(E(f(tau))), using=[centred]),
@@ -90,6 +97,26 @@ def test_a_proof_has_the_verdicts_steps_with_their_rules():
         "rule reindexing",
         "rule zero_mean_score",
     ]
+
+
+def test_a_theorem_is_trivial_if_only_its_bound_names_differ():
+    assert theorem_of(check(SCORES, over_time(score(t)))).is_trivial
+    assert not theorem_of(check(SCORES, Sum(score(t - 1), (t, 1, T)))).is_trivial
+
+
+def test_only_the_definitions_can_give_a_statement_its_meaning():
+    """Elsewhere, a notation or an instance that holds data could change what `∑` or `*` means."""
+    folder = Path(symbpg.__file__).parent / "certificates/lean/Symbpg"
+    text = "\n".join(
+        path.read_text(encoding="utf-8") for part in ("Rules", "Tactic") for path in (folder / part).iterdir()
+    )
+    assert re.findall(r"^elab .* : (\w+) =>", text, re.M) == ["tactic"]
+    assert not re.search(r"^(?:macro|notation|prefix|infix|postfix|syntax|attribute|@\[|axiom)", text, re.M)
+    classes = {
+        re.search(r" : ([A-Z]\w+) ", re.sub(r"[(\[{][^()\[\]{}]*[)\]}]", "", line))[1]
+        for line in re.findall(r"^instance.*", text, re.M)
+    }
+    assert classes == {"Const", "Linear", "IsMean", "NoNatZeroDivisors"}
 
 
 def test_a_divisor_is_assumed_only_where_it_is_read():

@@ -25,6 +25,6 @@ def check_covered(term: n.Term) -> None:
         if isinstance(part, n.Policy) and part.formula is not None:
             raise NoCertificate("it has a policy given by a formula")
         if isinstance(part, n.Power) and not is_index(part.exponent):
-            raise NoCertificate("it has a root, or a power that may not be whole")
+            raise NoCertificate("it has a root, or an exponent that is not an index")
         if isinstance(part, n.Apply) and part.partials:
             raise NoCertificate("it has the derivative of an arbitrary function")

@@ -1,7 +1,8 @@
 /-!
 # What the theorems mean
 
-This is the only file that a reader must trust. It uses Lean alone, without Mathlib.
+Every name and notation in a theorem's statement is defined here, in Lean alone, without Mathlib. The other files hold
+proofs: they add no notation to statements, and their instances are all propositions.
 -/
 namespace Symbpg
 open Lean.Grind Std

@@ -51,6 +51,11 @@ theorem min_def : min x y = if x ≤ y then x else y := rfl
 theorem sg_max : sg (max x y) = max (sg x) (sg y) := by simp only [max_def, sg_le_iff]; split <;> rfl
 theorem sg_min : sg (min x y) = min (sg x) (sg y) := by simp only [min_def, sg_le_iff]; split <;> rfl
 
+theorem max_of_lt (h : x < y) : max x y = y := if_pos (by grind)
+theorem max_of_gt (h : y < x) : max x y = x := if_neg (by grind)
+theorem min_of_lt (h : x < y) : min x y = x := if_pos (by grind)
+theorem min_of_gt (h : y < x) : min x y = y := if_neg (by grind)
+
 instance : Const (sg x) := ⟨(Smooth.sg_inside x).1⟩
 instance const_ofNat (k : Nat) : Const (no_index (OfNat.ofNat k) : K) := by
   induction k with

@@ -88,6 +88,11 @@ theorem sum_const (h : lo ≤ hi + 1) : sum lo hi (fun _ => x) = ((hi + 1 - lo :
   | base n _ => rw [sum_empty (by omega), show n + 1 - lo = 0 by omega, cast_ofNat]; grind
   | step n g ih =>
     rw [sum_succ g, ih (by omega), show n + 1 + 1 - lo = n + 1 - lo + 1 by omega, cast_add (n := 1), cast_ofNat]; grind
+theorem sum_of_indices (h : lo ≤ hi + 1) : sum lo hi (fun i => (i : K)) = (hi * (hi + 1) - lo * (lo - 1)) * 2⁻¹ := by
+  have := mul_inv (x := (2 : K)) (nonzero_of_pos (by grind))
+  induction hi using upward (lo - 1) with
+  | base n _ => rw [sum_empty (by omega), show lo = n + 1 by omega, cast_add, cast_ofNat]; grind
+  | step n g ih => rw [sum_succ g, ih (by omega), cast_add, cast_ofNat]; grind
 theorem sum_of_tails : sum lo hi (fun t => sum t hi f) = sum lo hi fun k => ((k + 1 - lo : Int) : K) * f k := by
   induction hi using upward (lo - 1) with
   | base n _ => rw [sum_empty (by omega), sum_empty (by omega)]

@@ -70,7 +70,7 @@ def byArithmetic? (goal : Expr) (assumed : List Expr := []) : StepM (Option Expr
   let rec inverses : Expr → List Expr
     | e@(.app f a) => (if e.isAppOfArity ``Inv.inv 3 && !e.hasLooseBVars then [e] else []) ++ inverses f ++ inverses a
     | _ => []
-  let facts ← (inverses goal).eraseDups.filterMapM fun e => do
+  let facts ← ((goal :: (← assumed.mapM (inferType ·))).flatMap inverses).eraseDups.filterMapM fun e => do
     (← (rewrite ``mul_inv (← times e.appArg! e)).run).mapM (·.getProof)
   let facts := facts ++ assumed
   let assuming ← facts.foldrM (fun fact rest => do mkArrow (← inferType fact) rest) goal

@@ -60,6 +60,8 @@ def functionRules (e : Expr) : Rule := do
   | V _ _ _ _ time _ =>
     rewrite ``V_at_horizon e
       <|> do needs .bellman; guard ((← affine time).offset < (← read).latest); rewrite ``bellman_V e
+  | Max.max _ _ _ _ => rewriteFirst [``max_of_lt, ``max_of_gt] e
+  | Min.min _ _ _ _ => rewriteFirst [``min_of_lt, ``min_of_gt] e
   | Q _ _ _ _ _ _ _ => needs .bellman; rewrite ``bellman_Q e
   | _ => listed
 

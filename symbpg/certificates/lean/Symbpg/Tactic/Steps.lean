@@ -53,9 +53,11 @@ def withFacts (action : StepM (Option Expr)) : StepM (Option Expr) := do
     if type.isAppOf ``Episode.Possible then facts := facts.push (← mkAppM ``Episode.Possible.upTo #[h])
     if [``Nonzero, ``LT.lt, ``LE.le].any body.isAppOf && !isAboutIndices body then
       facts := facts ++ (← forallTelescope type fun xs body => do
-        let new ← inArguments body
-        if new.expr == body then return #[]
-        return #[← mkLambdaFVars xs (← mkExpectedTypeHint (← new.mkEqMP (mkAppN h xs)) new.expr)])
+        let atPresent ← if body.isAppOf ``Nonzero then pure #[← mkAppM ``nonzero_sg #[mkAppN h xs]] else pure #[]
+        (atPresent.push (mkAppN h xs)).filterMapM fun proof => do
+          let new ← inArguments (← inferType proof)
+          if new.expr == body then return none
+          mkLambdaFVars xs (← mkExpectedTypeHint (← new.mkEqMP proof) new.expr))
   withLocalDeclsDND (← facts.mapM fun fact => return (`fact, ← inferType fact)) fun hs => do
     (← action).mapM fun proof => return mkAppN (← mkLambdaFVars hs proof) facts
 

@@ -47,6 +47,7 @@ def endRules (e lo hi : Expr) (empty first last : Name) : Rule := rewrite empty 
 def sumRules (e lo hi : Expr) : Rule :=
   (do guard !e.appArg!.bindingBody!.hasLooseBVars; rewrite ``sum_const e) <|> singleTerm e lo hi <|> do
     let inner := e.appArg!.bindingBody!
+    if inner.isAppOf ``Int.cast then return ← rewrite ``sum_of_indices e
     guard (inner.isAppOf ``sum && !inner.appArg!.hasLooseBVars)
     rewriteFirst [``sum_of_tails, ``sum_of_heads] e
 
