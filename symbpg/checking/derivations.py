@@ -55,6 +55,7 @@ class _Chain:
         self._lemmas: dict[tuple[int, float], Question | str | None] = {}
         self._statuses: dict[tuple[Statement, float], Status] = {}
         """Those of its steps, so that a chain that is both checked and cited is decided once."""
+        self._unused_in: list[_Chain] | None = None
         _remember(self)
 
     def check(self, budget: float = 1) -> Result:
@@ -120,6 +121,7 @@ class _Chain:
         return _result(step, self._attempt(question, step.using))
 
     def _questions(self, budget: float) -> Iterator[tuple[_WrittenStep, Question | SymbpgError]]:
+        self._mark_as_used()
         lines = [self.start, *(step.expression for step in self._steps)]
         setting = ask(0, 0, "==", self.where, self.on, budget)
         faults = self._faults(setting, lines)
@@ -153,9 +155,20 @@ class _Chain:
             sound.remove(culprit)
         return found
 
+    def _add(self, step: _WrittenStep) -> None:
+        self._steps.append(step)
+        for lemma in step.using:
+            if isinstance(lemma, _Chain):
+                lemma._mark_as_used()
+
+    def _mark_as_used(self) -> None:
+        if self._unused_in is not None:
+            self._unused_in.remove(self)
+            self._unused_in = None
+
     def __getstate__(self) -> dict[str, Any]:
         """As it was written, whatever has been checked since."""
-        return self.__dict__ | {"_lemmas": {}, "_statuses": {}}
+        return self.__dict__ | {"_lemmas": {}, "_statuses": {}, "_unused_in": None}
 
     def __bool__(self) -> bool:
         raise SymbpgError(f"{self.title!r} has not been checked: write assert {type(self).__name__}(...).check()")
@@ -177,9 +190,7 @@ class Derivation(_Chain):
         using: object = (),
     ) -> Self:
         """`expect="refuted"` records a known mistake, and `using` lists `Claim`s and `Derivation`s as lemmas."""
-        self._steps.append(
-            _WrittenStep(as_basic(expression, "a step"), reason, expect, relation, _caller(), sources(using))
-        )
+        self._add(_WrittenStep(as_basic(expression, "a step"), reason, expect, relation, _caller(), sources(using)))
         return self
 
     def __repr__(self) -> str:
@@ -203,9 +214,7 @@ class Claim(_Chain):
         using: object = (),
     ) -> None:
         super().__init__(title, lhs, where, on, _caller())
-        self._steps.append(
-            _WrittenStep(as_basic(rhs, repr(title)), reason, expect, relation, self.place, sources(using))
-        )
+        self._add(_WrittenStep(as_basic(rhs, repr(title)), reason, expect, relation, self.place, sources(using)))
 
     def __repr__(self) -> str:
         return f"<Claim {self.title!r}>"
@@ -217,10 +226,19 @@ def _caller() -> Place:
 
 
 def _remember(chain: _Chain) -> None:
-    """If it is made at a module's level, so that `symbpg check` finds it although no variable keeps it."""
-    frame = sys._getframe(3)
-    if frame.f_code.co_name == "<module>":
-        frame.f_globals.setdefault("__symbpg_statements__", []).append(chain)
+    """In the module that is being run, so that `symbpg check` finds it although no variable keeps it.
+
+    One that a function made is forgotten once it is checked or cited: the script has then dealt with it.
+    """
+    maker = frame = sys._getframe(3)
+    while frame.f_code.co_name != "<module>":
+        if frame.f_back is None:
+            return
+        frame = frame.f_back
+    remembered = frame.f_globals.setdefault("__symbpg_statements__", [])
+    remembered.append(chain)
+    if frame is not maker:
+        chain._unused_in = remembered
 
 
 def _result(step: _WrittenStep, outcome: Verdict | SymbpgError) -> StepResult:

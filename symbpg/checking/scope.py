@@ -1,5 +1,6 @@
 """What a claim is about, in words."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,6 +23,8 @@ from symbpg.terms.regions import is_impossible
 from symbpg.terms.statement import Scope, Statement
 
 _ALWAYS = (n.Indicator(n.ONE, "<=", n.HORIZON),)
+_PRINTS_LIKE_A_QUANTITY = re.compile(r"[rsaGVQA]_(\d+|[a-zT]|\{[a-zT]([+-]\w+)?\})")
+"""Symbol("r_t") is a constant, and E[r_t ∇log π] = 0 would be read as a false theorem unless the scope said so."""
 
 
 def describe_scope(question: Question) -> Prose:
@@ -61,7 +64,10 @@ def _quantifiers(statement: Statement, model: MDP | None) -> Iterator[Prose]:
     unbound = [part for part in parts if model is None or part.name not in model.function_names]
     functions = sorted({part.name for part in unbound if isinstance(part, n.Apply) or part.arguments})
     vectors = sorted({part.name for part in unbound if isinstance(part, n.Component) and not part.arguments})
+    constants = {part.name for term in statement.terms() for part in term.walk() if isinstance(part, n.Constant)}
+    misleading = sorted(filter(_PRINTS_LIKE_A_QUANTITY.fullmatch, constants)) if model is None else []
     for word, names in (
+        ("every constant ", list(map(sympy.Symbol, misleading))),
         ("every state ", [to_notation(v) for v in statement.scope.variables if v.sort is n.Sort.STATE]),
         ("every action ", [to_notation(v) for v in statement.scope.variables if v.sort is n.Sort.ACTION]),
         ("every function ", list(map(sympy.Symbol, functions))),

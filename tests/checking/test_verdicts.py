@@ -128,3 +128,8 @@ def test_an_undiscounted_endless_update_is_refuted_without_terminal_states():
 def test_a_false_bound_with_nested_endless_sums_reaches_the_search():
     where = Always(Abs(r[t]) <= 1), Eq(T, oo)
     assert check(Var(G(0)), 20 / (1 - gamma), relation="<=", where=where).status == "refuted"
+
+
+def test_a_constant_that_prints_like_a_reward_is_called_a_constant():
+    assert "every constant r_t" in repr(check(E(score(t) * Symbol("r_t")), 0))
+    assert "constant" not in repr(check(E(score(t) * Symbol("r_max")), 0)).splitlines()[1]

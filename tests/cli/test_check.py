@@ -150,6 +150,17 @@ def test_statements_that_no_variable_keeps(project):
     assert project.rows(".") == (1, [("loose.py", 3, "refuted"), ("loose.py", 4, "refuted"), ("loose.py", 5, "proved")])
 
 
+def test_statements_that_a_function_makes(project):
+    lines = (
+        'def forgotten(): Claim("Forgotten", E(1), 2)',
+        'def lemma(): return Claim("Cited", E(1), 1)',
+        "forgotten()",
+        'Claim("Citing", E(2), 2, using=lemma())',
+    )
+    project.script("helpers.py", "\n".join(lines))
+    assert project.rows(".") == (1, [("helpers.py", 3, "refuted"), ("helpers.py", 6, "proved")])
+
+
 def test_a_step_added_to_an_imported_derivation_is_checked(project):
     project.script("lemma.py", 'd = Derivation("Shared", E(1)).step(1)')
     project.script("user.py", "from lemma import d\nd.step(2)")
