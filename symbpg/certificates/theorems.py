@@ -78,7 +78,7 @@ def _stated(lemmas: Sequence[Verdict]) -> Iterator[str]:
         # Lean may still close the step without it.
         with suppress(NoCertificate):
             claim, proof = _certified(lemma)
-            yield f"have {_statement(claim.binders[1:], claim)} :=\n{proof}"
+            yield f"have cited{_statement(claim.binders[1:], claim)} :=\n{proof}"
 
 
 def _statement(binders: Sequence[str], claim: Printed) -> str:

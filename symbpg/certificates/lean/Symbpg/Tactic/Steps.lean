@@ -57,7 +57,7 @@ def withFacts (action : StepM (Option Expr)) : StepM (Option Expr) := do
         (atPresent.push (mkAppN h xs)).filterMapM fun proof => do
           let new ← inArguments (← inferType proof)
           if new.expr == body then return none
-          mkLambdaFVars xs (← mkExpectedTypeHint (← new.mkEqMP proof) new.expr))
+          return some (← mkLambdaFVars xs (← mkExpectedTypeHint (← new.mkEqMP proof) new.expr)))
   withLocalDeclsDND (← facts.mapM fun fact => return (`fact, ← inferType fact)) fun hs => do
     (← action).mapM fun proof => return mkAppN (← mkLambdaFVars hs proof) facts
 
