@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from symbpg.checking.results import Result, StepResult
+from symbpg.errors import SymbpgError
 from symbpg.reader.meaning.outline import Outline, Step
 from symbpg.reader.meaning.vocabulary import Vocabulary
 from symbpg.reader.text.containers import Omission
 from symbpg.reader.text.project import Project
-from symbpg.reader.verdicts.checker import Checker
+from symbpg.reader.verdicts.checker import RELATIONS, Checker
 from symbpg.reader.verdicts.judging import Judge
 from symbpg.reader.verdicts.memory import Memory
 
+BUG = "symbpg has a bug that keeps it from reading this step"
 _LONGEST_TITLE = 70
 
 
@@ -33,4 +35,18 @@ def _results(outline: Outline, row: Callable[[Step], StepResult]) -> Iterator[Re
         elif chain:
             title = chain[0].left.typed
             title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
-            yield Result(title, tuple(map(row, chain)))
+            yield Result(title, tuple(_guarded(row, step) for step in chain))
+
+
+def _guarded(row: Callable[[Step], StepResult], step: Step) -> StepResult:
+    """A fault of the reader's in one formula is reported there, so that the other steps still get their verdicts."""
+    try:
+        return row(step)
+    except (ArithmeticError, AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if isinstance(error, SymbpgError):
+            raise
+        cause, source = f"{BUG} ({type(error).__name__})", f"{step.left.typed} {step.sign} {step.right.typed}"
+        sides, relation = (step.left.latex, step.right.latex), RELATIONS.get(step.sign, "==")
+        return StepResult(
+            step.place, "unread", source=source, message=cause, cause=cause, latex=sides, relation=relation
+        )

@@ -5,6 +5,8 @@ import random
 import re
 
 from symbpg import SymbpgError
+from symbpg.reader.document import BUG
+from symbpg.reader.verdicts.judging import Judge
 from tests.reader.test_conventions import CONVENTIONS
 from tests.reader.test_misreadings import LAWS, SCRIPTS
 from tests.reader.test_notations import DOCUMENTS
@@ -59,5 +61,13 @@ def test_damaged_documents(steps_of):
             assert "declaration" in str(error), seed
             continue
         assert all(step.message and 1 <= step.place.line <= text.count("\n") + 1 for step in steps), seed
+        assert not any(BUG in step.message for step in steps), seed
         with_steps += bool(steps)
     assert with_steps > len(seeds) / 2
+
+
+def test_a_fault_in_one_step_spares_the_others(steps_of, monkeypatch):
+    row = Judge.row
+    monkeypatch.setattr(Judge, "row", lambda judge, step: row(judge, step) if step.place.line > 1 else [][0])
+    first, second = steps_of("$$E[r_t] = 2 E[r_t]$$\n$$\\sum_a \\pi(a|s) = 1$$")
+    assert (first.status, first.message, second.status) == ("unread", f"{BUG} (IndexError)", "proved")
