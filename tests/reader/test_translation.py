@@ -5,6 +5,20 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "estimates for two laws, used of two policies": r"""
+For $x \sim q(x)$ let $r = \frac{p(x)}{q(x)}$ and $k_1 = -\log r$.
+$$E_{x \sim \pi_\theta}[k_1 \nabla \log \pi_\theta(x)] = \nabla KL(\pi_\theta \| \pi_{ref})$$ ⇒ proved
+$$E_{x \sim \pi_\theta}[\nabla k_1] = \nabla KL(\pi_\theta \| \pi_{ref})$$ ⇒ unread""",
+    "a state with a time and without": r"""
+$$\sum_s \mu(s) \sum_a \nabla \pi(a|s) q_\pi(s, a) = E_\pi[q_\pi(S_t, A_t) \nabla \log \pi(A_t|S_t)]$$ ⇒ proved
+$$\sum_s \mu(s) \sum_a \nabla \pi(a|s) q_\pi(s, a) = E_\pi[q_\pi(S_t, A_t) \nabla \pi(A_t|S_t)]$$ ⇒ refuted
+$$E_{s \sim d^\pi} E_{a \sim \pi}[A^\pi(s_t, a_t)] = 0$$ ⇒ proved""",
+    "a usual definition that is mistyped": r"""
+$$G_t = \sum_{t=0}^\infty \gamma^k r_{t+k}$$
+$$G_t = r_t + \gamma G_{t+1}$$ ⇒ proved""",
+    "a soft definition that is mistyped": r"""
+$$G_t = \sum_{t=0}^\infty \gamma^k (r_{t+k} - \log \pi(a_{t+k}|s_{t+k}))$$
+$$G_t = r_t + \gamma G_{t+1}$$ ⇒ unread""",
     "numbered iterates": r"""
 $$\sum_a \pi^{(t)}(a|s) A^{(t)}(s, a) = 0$$ ⇒ proved
 $$\sum_a \pi^{(t)}(a|s) Q^{(t)}(s, a) = 0$$ ⇒ refuted
@@ -133,3 +147,9 @@ def test_a_sum_may_not_start_later_than_the_documents_episodes(statuses):
 $$\nabla \log p_\theta(\tau) = \sum_{t=FIRST}^{T} \nabla \log \pi_\theta(a_t|s_t)$$"""
     assert statuses(text.replace("FIRST", "0"))[-1] == "proved"
     assert statuses(text.replace("FIRST", "1"))[-1] in ("refuted", "suspect")
+
+
+def test_messages_have_only_plain_letters(steps_of):
+    text = r"$$\sum_b \pi(b|s) = 1$$" + "\n\n" + r"$$E_{x \sim p_\theta(x)}[\nabla \log p_\theta(x)] = 0$$"
+    messages = [step.message for step in steps_of(text)]
+    assert messages == ["read as Σ_{a∈𝒜} π(a|s) = 1", "read as Σ_{x∈𝒜} π(x) ∇log π(x) = 0"]

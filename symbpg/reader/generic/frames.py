@@ -102,5 +102,6 @@ class Frame:
 
 def _as_text(latex: str) -> str:
     """With a character for each Greek letter and accent. Any other command keeps its name."""
+    latex = re.sub("'{3,}", "'", latex)
     accented = re.sub(r"\\(hat|bar|tilde)\{([^{}]*)\}", lambda found: found[2] + _ACCENTS[found[1]], latex)
     return re.sub(r"\\([a-zA-Z]+)", lambda found: greek_unicode.get(found[1], found[1]), accented).replace("\\", "")

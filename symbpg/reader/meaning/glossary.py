@@ -36,6 +36,8 @@ class Definition:
     """Whether it replaces an earlier definition in passing, and so only for its own section."""
     problem: str = "it cannot be parsed"
     """Why it is of no use, if no body is."""
+    unread: Node | None = None
+    """Its formula, if that is mistyped."""
 
     def rewritten(self, rewrite: Callable[[Node], Node], vocabulary: Vocabulary) -> "Definition":
         symbol = rewrite(self.symbol)

@@ -7,7 +7,7 @@ were taken for the true values.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, count
 from typing import Any
 
 import sympy
@@ -60,6 +60,23 @@ class Reading:
     record: Record
     claim: Claim | SymbpgError
     """Or why there is none."""
+
+
+def with_plain_letters(claim: Claim) -> Claim:
+    """The reader's own letters have many primes, to stay clear of the author's. Each gets as few as it can."""
+    conditions = (condition for condition in claim.where if isinstance(condition, sympy.Basic))
+    symbols = sympy.Tuple(claim.lhs, claim.rhs, *conditions).atoms(sympy.Symbol)
+    own = (symbol for symbol in symbols if type(symbol) is not sympy.Symbol and "'''" in symbol.name)
+    taken, plainer = {symbol.name for symbol in symbols}, {}
+    for symbol in sorted(own, key=str):
+        names = (symbol.name.replace("'", "") + "'" * primes for primes in count())
+        name = next(name for name in names if name not in taken or name == symbol.name)
+        taken.add(name)
+        plainer[symbol] = type(symbol)(name)
+    if not plainer:
+        return claim
+    where = tuple(c.xreplace(plainer) if isinstance(c, sympy.Basic) else c for c in claim.where)
+    return Claim(claim.lhs.xreplace(plainer), claim.rhs.xreplace(plainer), where)
 
 
 def read(
@@ -171,7 +188,7 @@ class _Reader:
         model_class.restrict(sides, context)
         free = sorted((s for s in sympy.Tuple(*sides).free_symbols if isinstance(s, RolloutSymbol)), key=str)
         conditions += [Ne(*pair) for pair in combinations(free, 2) if not context.standalone]
-        return Claim(sides[0], sides[1], tuple(dict.fromkeys((*conditions, *context.where))))
+        return with_plain_letters(Claim(sides[0], sides[1], tuple(dict.fromkeys((*conditions, *context.where)))))
 
     def _lowered(self, scope: Scope) -> Sequence[Any]:
         context, sides, unknown, chosen = self._context, [], [], []

@@ -1,5 +1,6 @@
 """Reads one step in one setting, and checks what it read."""
 
+import re
 from dataclasses import dataclass, replace
 
 from sympy import S
@@ -15,6 +16,7 @@ from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.claims import Claim, read
 from symbpg.reader.translation.context import Record
+from symbpg.reader.translation.symbols.probabilities import CONTEXT
 from symbpg.reader.verdicts import loose_relations
 from symbpg.terms.statement import Relation
 
@@ -66,8 +68,9 @@ class Checker:
         reading = read(sides, setting, self._timekeeping, self.standalone, is_general)
         claim, record = reading.claim, reading.record
         if not isinstance(claim, Claim):
-            return Outcome(record, "unread", remark=str(claim))
+            return Outcome(record, "unread", remark=re.sub("'{3,}", "'", str(claim)))
         words = f"{text(claim.lhs)} {_PRINTED.get(relation, relation)} {text(claim.rhs)}"
+        words = words.replace(f"|{CONTEXT})", ")") if claim.lhs.has(CONTEXT) or claim.rhs.has(CONTEXT) else words
         try:
             return replace(self._decided(claim, relation, record), claim=words)
         except SymbpgError as error:

@@ -21,6 +21,7 @@ from symbpg.reader.text.decoration import undecorate
 from symbpg.reader.text.statements import Side
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.text.tokens import tokenize
+from symbpg.reader.translation.symbols.probabilities import CONTEXT
 from symbpg.reader.verdicts.checker import Outcome
 
 _LARGEST_COEFFICIENT = 16
@@ -130,7 +131,7 @@ def _about_letters(step: Step, verdict: Verdict) -> Iterator[str]:
     letters = [{s for s in side.free_symbols if isinstance(s, StateSymbol | ActionSymbol)} for side in sides]
     if any(letters[n] and not letters[1 - n] and sides[1 - n].has(StateAt, ActionAt, RewardAt) for n in (0, 1)):
         yield "one side has states or actions without a time, and the other has them with one"
-    own = [{letter.name[0] for letter in letters[n] - letters[1 - n] if letter.name != "context"} for n in (0, 1)]
+    own = [{letter.name[0] for letter in letters[n] - letters[1 - n] if letter != CONTEXT} for n in (0, 1)]
     typed = [{name.lower() for name in symbols_of(side)} for side in (step.left, step.right)]
     if not any(side.is_Number for side in sides) and (own[0] - typed[0] or own[1] - typed[1]):
         yield "its symbols leave out their arguments, and it is not clear that those are the same on both sides"

@@ -6,10 +6,21 @@ from weakref import WeakKeyDictionary
 from symbpg.reader.meaning.glossary import Glossary
 from symbpg.reader.meaning.setting import Setting
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.rewriting import deterministic, logits, matrices, optima, parameters, starts, tokens
+from symbpg.reader.translation.rewriting import (
+    deterministic,
+    divergences,
+    logits,
+    matrices,
+    optima,
+    parameters,
+    starts,
+    times,
+    tokens,
+)
 from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
 _RULES = (
+    divergences.of_policies,
     logits.as_coordinates,
     parameters.of_a_critic,
     deterministic.as_stochastic,
@@ -21,6 +32,7 @@ _GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDi
 
 def rewritten(sides: Sequence[Node], setting: Setting) -> Subject:
     step = matrices.by_entries(parameters.at_the_iterate(optima.inside(Subject(sides, setting))))
+    step = times.made_alike(step)
     for find in _RULES:
         if rule := find(step):
             step = _applied(rule, step)

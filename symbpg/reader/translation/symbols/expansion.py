@@ -26,6 +26,8 @@ from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, is_idle, loose
 from symbpg.reader.translation.symbols import distributions, quantities
 
+_USUAL_PARTS = ("E", r"\sum", r"\int", r"\gamma", r"\infty", r"\cdot", "G", *VALUES[:-1], *GENERIC)
+
 
 def definitions(use: Use, scope: Scope) -> list[Definition]:
     """The likeliest first. A policy's formula is not among them."""
@@ -78,6 +80,9 @@ def defined(use: Use, scope: Scope) -> Any | None:
     except UnreadableError:
         if scope.setting.kind(use) == "the differential value":
             return None
+        if _has_the_usual_parts(rivals[0], scope):
+            context.guess(f"the definition of `{rivals[0].head.typed}` is not read, so it was taken for the usual one")
+            return None
         is_an_example = use.name in ("f", "b") or scope.glossary.is_reward(use)
         if is_an_example and is_remote(rivals[0], scope) and not _is_trained(rivals[0], use, scope):
             return None
@@ -85,6 +90,21 @@ def defined(use: Use, scope: Scope) -> Any | None:
             raise
     context.leave_out(is_remote=False)
     return quantities.anything(use, scope, may_read_the_episode=True)
+
+
+def _has_the_usual_parts(definition: Definition, scope: Scope) -> bool:
+    """Whether it is a return, a value or an objective that is made of rewards alone, unlike a soft or a λ-return."""
+    head, vocabulary = definition.head, scope.vocabulary
+    formula = definition.unread or next(filter(None, definition.bodies), None)
+    if formula is None or head.label or head.name not in ("G", "J", *VALUES[:-1]) or formula.mentions("log", "max"):
+        return False
+    names = (node for node in formula.walk() if node.kind == "name")
+    others = {node.text for node in names if vocabulary.sort(node) == "number"} - {*_USUAL_PARTS}
+    is_plain = all(node.kind != "fraction" and node.text != "/" for node in formula.walk())
+    uses = (use for use in vocabulary.uses(formula) if use.name in (*RETURNS, *VALUES))
+    inner = (found for use in uses for found in scope.setting.lookup(use)[:1] if found.position < definition.position)
+    is_paid = formula.mentions(*RETURNS, *VALUES[:-1])
+    return is_paid and is_plain and not others and all(_has_the_usual_parts(found, scope) for found in inner)
 
 
 def _note_its_origin(definition: Definition, use: Use, value: Any, scope: Scope) -> None:

@@ -142,6 +142,8 @@ def _declared(use: Use, scope: Scope) -> Any | None:
         context.free_to_choose[use.title] = use
     if kind == "any function" and not use.is_function and not scope.setting.is_written(use):
         context.guess(f"`{use.typed}` is written without its arguments")
+        if use.typed == "b":
+            return quantities.arbitrary(use, scope)
         return quantities.anything(use, scope)
     return _KINDS[kind](use, scope)
 

@@ -20,7 +20,7 @@ from symbpg.reader.translation.episodes.placeholders import AFTER_START, WHOLE, 
 from symbpg.reader.translation.symbols import quantities
 from symbpg.reader.translation.symbols.distributions import start_distribution, start_name, state_distribution
 
-CONTEXT = StateSymbol("context")
+CONTEXT = StateSymbol("c")
 """A lemma about x ~ p(x) is one about the action in any one state."""
 
 
