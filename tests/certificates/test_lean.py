@@ -38,6 +38,14 @@ def spoil(monkeypatch, rhs):
     monkeypatch.setattr(drafts, "theorem_of", lambda step: BAD["false"] if step.rhs == rhs else theorem_of(step))
 
 
+def test_lean_checks_the_two_source_texts_wherever_they_speak_of_all_finite_horizon_models(project):
+    scripts = sorted(map(str, (Path(__file__).parents[2] / "derivations").glob("0[12]_*.py")))
+    rows = json.loads(project.run("certify", *scripts, "-o", "lean", "--format", "json").stdout)["results"]
+    general = [row for row in rows if row["status"] == "proved" and "policy and horizon" in row["scope"]]
+    assert len(general) >= 50
+    assert [(row["line"], row["why_none"]) for row in general if row["certificate"] != "checked"] == []
+
+
 def test_a_rejected_theorem_costs_no_other_its_check(tmp_path):
     mixed = {name: theorem for title, bad in BAD.items() for name, theorem in ((title, bad), (f"after {title}", GOOD))}
     found = certificates(tmp_path, mixed)

@@ -53,6 +53,21 @@ def test_the_rows_are_those_of_check_with_a_certificate(project):
     assert certify(project, ".") == (status, rows), "the project's own files are no input"
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        r"\frac{\partial}{\partial c} c^2 E[r_0] = 2 c E[r_0]",
+        r"\frac{d}{dc} E[c^2 r_0] = 2 c E[r_0]",
+        "E[r_0] + E[r_0] = 2 E[r_0]",
+    ],
+)
+def test_a_step_that_the_reader_worked_out_has_no_certificate(project, step):
+    project.write("paper.md", f"Let $c$ be a constant.\n\n$${step}$$")
+    (row,) = certify(project, "paper.md")[1]
+    assert (row["status"], row["certificate"]) == ("proved", "none")
+    assert "the reader itself" in row["why_none"]
+
+
 def test_the_text_says_what_has_no_certificate_and_that_lean_is_missing(project):
     project.script("a.py", MIXED)
     shown = project.run("certify", "a.py", "-o", "lean").stdout

@@ -24,6 +24,7 @@ SLIPS = [
     (Claim("The action", E(score(t), given=history(t)), 0), "afterState", "afterAction"),
     (Claim("A baseline that moves", grad(E(b(s[0]))), 0), "[∀ x0_, Const (b x0_)]", ""),
     (Claim("The wrong data", E(RATIO * r[0], under=mu), E(r[0])), "episode μ", "episode π"),
+    (Claim("Jensen reversed", E(r[0]) ** 2, E(r[0] ** 2), relation="<="), "≤ 𝔼", "≥ 𝔼"),
 ]
 
 

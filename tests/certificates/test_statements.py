@@ -41,6 +41,7 @@ WORLDS = {
     "ending": small_world(Random(2), 2, ends=True, group_size=3, gamma=1, lam=0, c=-1),
     "long": small_world(Random(3), 3, outcomes=2),
     "certain": small_world(Random(5), 2, most_outcomes=1),
+    "short": small_world(Random(6), 1),
     "wide": small_world(Random(4), 1, states=3, actions=3, outcomes=4, ends=True, group_size=3, gamma=0),
 }
 
@@ -137,6 +138,8 @@ CLAIMS = {
         "E(rollout(0, r[0]) * rollout(1, G(0)))", "grad(E(rollout(0, r[0]) * rollout(N - 1, r[0]), under=mu))",
         f"E(Sum(rollout(i, r[0]), {GROUP}) ** 2 / N)", "grad(E(b(s[0]) * rollout(0, r[0]) * rollout(1, r[0])))",
         "E(rollout(0, b(s[0]), shared_start=False) * rollout(1, b(s[0]), shared_start=False))", "N / (N - 1)",
+        "E(rollout(0, r[0]) * rollout(1, G(0)), given=s[0])", "grad(E(rollout(1, r[0]) * b(s[0]), given=s[0]))",
+        "E(b(s[0]) * E(rollout(0, r[0]) * rollout(1, r[0]), given=s[0]))", "Var(rollout(0, r[0]) + rollout(1, r[0]))",
         "rollout(i, r[0]) * b(s[0])", f"Sum(rollout(i, E(G(0), given=history(1))), {GROUP})",
     ),
     "hypotheses": under(

@@ -1,5 +1,6 @@
 """What is known of each step before and after Lean runs. It is plain data, which can leave a worker process."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ from symbpg.checking.verdict import Verdict
 from symbpg.notation.printing import plain, text
 from symbpg.notation.printing.definitions import definitions
 from symbpg.proofs.steps import RELATION_SIGNS
+from symbpg.terms.nodes import Grad
+
+_DERIVATIVE = re.compile(
+    r"\\nabla|\\partial|[∇∂]|\\[dt]?frac\s*\{\s*(d|\\(mathrm|text|operatorname)\s*\{?\s*d)(?![_^(])"
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ def _draft(step: StepResult, result: Result, number: int) -> Draft | Certificate
     except Exception:
         reason = f"this is a fault in symbpg\n{traceback.format_exc()}".strip()
         return Certificate("none", reason=reason, failure="internal-error")
+    if step.source and (theorem.is_trivial or _reader_differentiated(step, step.verdict)):
+        return Certificate("none", reason="the reader itself worked this step out, so Lean would not be checking it")
     place = _portable(step.place)
     if step.source:
         title = ("" if place.cell is None else f"cell {place.cell} ") + f"line {place.line}"
@@ -63,6 +71,12 @@ def _draft(step: StepResult, result: Result, number: int) -> Draft | Certificate
         title = f"{result.title}, step {number}" if result.steps[1:] else result.title
         opening = (f"{place}: {title}" + f" ({step.reason})" * bool(step.reason),)
     return Draft(place.path, title, (*opening, *_claim(step.verdict)), theorem)
+
+
+def _reader_differentiated(step: StepResult, verdict: Verdict) -> bool:
+    """A derivative in anything but θ is taken as the paper is read, so a theorem would start after the step."""
+    has_gradient = any(isinstance(part, Grad) for term in verdict.question.statement.terms() for part in term.walk())
+    return not has_gradient and any(map(_DERIVATIVE.search, step.latex))
 
 
 def _portable(place: Place) -> Place:
