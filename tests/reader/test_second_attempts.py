@@ -1,4 +1,5 @@
 """Steps that are read as plain mathematics, or in smaller parts, and slips that a small edit mends."""
+# ruff: noqa: E501
 
 import pytest
 
@@ -22,6 +23,15 @@ $$\frac{\partial L}{\partial \pi(y|x)} = r(x,y) - \log \pi(y|x) + 1 - \lambda$$ 
     "a shared part that is not read": rf"""$$\det F + {VALUE} = \det F + V^\pi(s)$$ ⇒ proved
 $$\det F + {VALUE} = \det F - V^\pi(s)$$ ⇒ refuted
 $$E_{{s \sim \Omega(\zeta)}}[{VALUE}] = E_{{s \sim \Omega(\zeta)}}[V^\pi(s)]$$ ⇒ proved""",
+    "parts that differ deep inside": rf"""
+$$\Omega(\zeta, {VALUE}) \det F + \frac{{{VALUE}}}{{\det K}} = \Omega(\zeta, V^\pi(s)) \det F + \frac{{V^\pi(s)}}{{\det K}}$$ ⇒ proved
+$$\sum_{{z \in W}} \det(z) {VALUE} = \sum_{{z \in W}} \det(z) (-V^\pi(s))$$ ⇒ refuted
+$$\cosh({VALUE}) = \cosh(-V^\pi(s))$$ ⇒ unread""",
+    "a product is cut between whole factors": r"""$$\det(F) \log \pi(a|s) V(s) = \det(F) \log(\pi(a|s) V(s))$$ ⇒ unread
+$$\det(F) \sum_a \pi(a|s) Q^\pi(s,a) = \det(F) Q^\pi(s,a)$$ ⇒ unread
+$$\det(F) \nabla (sg(\pi(a|s))) = \det(F) \nabla (\pi(a|s))$$ ⇒ unread""",
+    "a constant term": r"""$$\log p_\theta(\tau) = \sum_{t=0}^{T-1} \log \pi_\theta(a_t|s_t) + \text{const}$$ ⇒ proved
+$$\log p_\theta(\tau) = \sum_{t=0}^{T-1} \pi_\theta(a_t|s_t) + \text{const}$$ ⇒ refuted""",
     "problems with the same solutions": rf"""
 $$\arg\max_\pi {SOFT} = \arg\min_\pi E_{{a \sim \pi}}[\log \pi(a|s) - \frac{{1}}{{\beta}} r(s,a)]$$ ⇒ proved
 $$\arg\max_\pi E_{{a \sim \pi}}[r(s,a)] = \arg\min_\pi E_{{a \sim \pi}}[r(s,a)]$$ ⇒ refuted""",

@@ -116,7 +116,9 @@ class _Learner:
         if body and (body.text == r"\{" or _has_no_argument(head, body)):
             return None
         if body and _sums_over_its_own_time(head, body, self.vocabulary):
-            return replace(definition, bodies=(None,), unread=body, problem=f"a sum runs over its own `{head.times[0]}`")
+            return replace(
+                definition, bodies=(None,), unread=body, problem=f"a sum runs over its own `{head.times[0]}`"
+            )
         if body and body.letter and not statement.formula.displayed and prose.supposes(statement.formula):
             return None
         if head.name == r"\tau":

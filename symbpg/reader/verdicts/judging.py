@@ -10,8 +10,9 @@ may be no claim at all. A small edit that makes it true in general dispels each 
 unsettled is tried as plain mathematics, and then in smaller parts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Final
 
 from symbpg.checking.results import StepResult
@@ -19,12 +20,14 @@ from symbpg.reader.meaning import roles
 from symbpg.reader.meaning.declarations import Convention
 from symbpg.reader.meaning.outline import Step
 from symbpg.reader.meaning.premises import is_of_the_policy_alone
-from symbpg.reader.verdicts import doubts, fallback
+from symbpg.reader.problems import MAX_PARTS
+from symbpg.reader.verdicts import differences, doubts, fallback
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome
 from symbpg.reader.verdicts.readings import Readings
 from symbpg.reader.verdicts.reductions import reductions
 
 _AS_WRITTEN: Final = "as written"
+_SHARED = "without what its sides share"
 _ONE_ACTION = r"assume |\mathcal{A}| = 1"
 
 
@@ -115,18 +118,48 @@ def _as_plain_mathematics(readings: Readings, row: StepResult, may_refute: bool 
 
 def _by_reduction(readings: Readings, row: StepResult) -> Iterator[StepResult]:
     """A smaller step may say more than the whole, so its being false counts only if it is a slip."""
-    step, smaller = readings.step, []
-    for reduction in reductions(step):
-        left, right = replace(step.left, tree=reduction.sides[0]), replace(step.right, tree=reduction.sides[1])
-        part = replace(readings, step=replace(step, left=left, right=right, role=roles.CLAIM))
-        smaller.append((reduction.words, part))
-        if part.natural.status == "proved":
-            yield _through(reduction.words, _reported(row, part.natural))
-        if reduction.is_new:
-            yield from (_through(reduction.words, proof) for proof in _as_plain_mathematics(part, row))
-    for words, part in smaller if step.role == roles.CLAIM else ():
-        if part.natural.status == "refuted" and part.repair:
-            yield _through(words, _as_a_slip(part, row))
+    smaller = ((reduction.words, readings.of(reduction.sides)) for reduction in reductions(readings.step))
+    slips = []
+    for words, part in chain([(_SHARED, readings)], smaller):
+        found = _by_parts(part, row, iter(range(MAX_PARTS)), is_checked=part is readings)
+        slips += [_through(words, one) for one in found if one.status == "refuted"]
+        if found and all(one.status == "proved" for one in found):
+            yield _through(words, _together(found))
+    yield from slips if readings.step.role == roles.CLAIM else ()
+
+
+def _by_parts(readings: Readings, row: StepResult, turns: Iterator[int], is_checked: bool) -> list[StepResult]:
+    """The rows of parts that make up the whole difference, each proved or a slip. Each check takes one of `turns`."""
+    found: list[StepResult] = []
+    layer = differences.split(readings.sides, readings.step.setting)
+    for pair in layer.pairs if layer else ():
+        inner = _by_parts(readings.of(pair), row, turns, is_checked=False)
+        found = [*found, *inner] if inner else []
+        if not found:
+            break
+    slips = sum(one.status == "refuted" for one in found)
+    if found and not slips:
+        return found
+    if not is_checked and (own := _settled(readings, row, turns)) is not None:
+        return [own]
+    return found if slips == 1 and layer and not layer.hides_slips else []
+
+
+def _settled(part: Readings, row: StepResult, turns: Iterator[int]) -> StepResult | None:
+    if any(side.unwrapped.kind in ("list", "given") for side in part.sides) or next(turns, None) is None:
+        return None
+    if part.natural.status == "proved":
+        return _reported(row, part.natural)
+    if proof := next(_as_plain_mathematics(part, row), None):
+        return proof
+    # Under a mean, the sign or the size of a baseline does not matter.
+    is_a_slip = part.natural.status == "refuted" and not any(side.mentions("b") for side in part.sides) and part.repair
+    return _as_a_slip(part, row) if is_a_slip else None
+
+
+def _together(parts: Sequence[StepResult]) -> StepResult:
+    assumed = tuple(dict.fromkeys(choice for part in parts for choice in part.assumed))
+    return replace(parts[0], message="; and ".join(dict.fromkeys(part.message for part in parts)), assumed=assumed)
 
 
 def _through(words: str, row: StepResult) -> StepResult:

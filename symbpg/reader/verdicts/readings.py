@@ -30,6 +30,11 @@ class Readings:
         assert self.step.left.tree and self.step.right.tree
         return self.step.left.tree, self.step.right.tree
 
+    def of(self, sides: Sides) -> "Readings":
+        """Those of a claim that stands in its place."""
+        left, right = replace(self.step.left, tree=sides[0]), replace(self.step.right, tree=sides[1])
+        return replace(self, step=replace(self.step, left=left, right=right, role=CLAIM))
+
     def declaring(self, declaration: str) -> "Readings":
         return replace(self, step=replace(self.step, setting=self.step.setting.declaring(inferred(declaration))))
 

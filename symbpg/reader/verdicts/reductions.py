@@ -1,7 +1,6 @@
 r"""Smaller steps from which a step follows. They leave out what may have kept it from being read.
 
-X + A = X + B                            A = B, which says the same
-E_{z \sim q}[A] = E_{z \sim q}[B]        A = B, which says more
+A = B + \text{const}                     \nabla A = \nabla B
 \arg\max_\pi A = \arg\min_\pi B          A = -β B, for a positive constant β of the step
 \nabla J = B, after \nabla J = A         A = B, as in the chain \nabla J = A = B
 """
@@ -11,14 +10,12 @@ from dataclasses import dataclass, replace
 
 from symbpg.reader.meaning.normalisation import filled, is_an_optimum, without_optimum
 from symbpg.reader.meaning.outline import Step
-from symbpg.reader.meaning.vocabulary import BINDERS
-from symbpg.reader.text.decoration import AT
+from symbpg.reader.text.decoration import PROSE
 from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.verdicts.checker import Sides
 
-_ZERO = Node("number", "0")
+_CONSTANT = ("const", "constant", "constants", "cst")
 _SCALES = (r"\beta", r"\alpha", r"\tau", r"\eta", r"\lambda")
-_DERIVATIVES = (r"\nabla", r"\partial", "d", AT)
 
 
 @dataclass(frozen=True)
@@ -26,8 +23,6 @@ class Reduction:
     sides: Sides
     words: str
     """How it comes from the step."""
-    is_new: bool = True
-    """False for a part of the step, which the reading as plain mathematics has already tried."""
 
 
 def reductions(step: Step) -> Iterator[Reduction]:
@@ -35,51 +30,24 @@ def reductions(step: Step) -> Iterator[Reduction]:
     if left and right:
         if all(map(_is_a_problem, (left, right))):
             yield from _of_problems(left, right)
-        elif (inner := _cores((left, right))) != (left, right) and inner[0] != inner[1]:
-            yield Reduction(inner, "without what its sides share", is_new=False)
+        elif gradients := _up_to_a_constant(left, right, step.setting.vocabulary.parameters[0]):
+            yield Reduction(gradients, "up to a constant")
     if right and step.earlier and step.earlier.tree and step.earlier.tree != right:
         yield Reduction((step.earlier.tree, right), "against the formula before it")
 
 
-def _cores(sides: Sides) -> Sides:
-    smaller = _without_shared_operators(_without_shared_terms(sides))
-    return sides if smaller == sides else _cores(smaller)
-
-
-def _without_shared_terms(sides: Sides) -> Sides:
-    left, right = (
-        [*zip(side.signs, side.parts, strict=True)] if side.kind == "sum" else [("+", side)] for side in sides
-    )
-    shared = [term for term in left if left.count(term) == right.count(term) == 1]
-    if not shared or any(side.mentions(r"\dots") for side in sides):
-        return sides
-    one, other = (_total([term for term in terms if term not in shared]) for terms in (left, right))
+def _up_to_a_constant(left: Node, right: Node, parameter: str) -> Sides | None:
+    """A last term such as `const` stands for whatever is free of θ."""
+    last = right.parts[-1] if right.kind == "sum" and right.parts[1:] else right
+    head = last.factors[0]
+    is_a_word = head.text.lower() in _CONSTANT or (head.text == PROSE and last.mentions(parameter))
+    if last is right or not (is_a_word or last.letter in ("C", "c")) or left.mentions(head.text, r"\nabla"):
+        return None
+    if not left.mentions(parameter, r"\pi"):
+        return None
+    rest = replace(right, parts=right.parts[:-1], signs=right.signs[:-1])
+    one, other = (filled(r"\nabla A", A=Node("group", "[", (side,))) for side in (left, rest))
     return one, other
-
-
-def _total(terms: list[tuple[str, Node]]) -> Node:
-    if not terms[1:] and all(sign == "+" for sign, _ in terms):
-        return terms[0][1] if terms else _ZERO
-    return Node("sum", parts=tuple(term for _, term in terms), signs=tuple(sign for sign, _ in terms))
-
-
-def _without_shared_operators(sides: Sides) -> Sides:
-    """A derivative stays: sides that are equal where θ = θ_old may have different gradients there."""
-    left, right = (side.unwrapped for side in sides)
-    if left.signs == right.signs == ("-",):
-        return left.parts[0], right.parts[0]
-    (head, *one), (other_head, *other) = left.factors, right.factors
-    if head != other_head or not (one and other) or head.mentions(*_DERIVATIVES):
-        return left, right
-    if head.text == r"\int" and one[-2:] == other[-2:] and one[2:] and other[2:] and one[-2].letter == "d":
-        return product(one[:-2]), product(other[:-2])
-    if head.text == "E" and any(rest[0].is_bracket and (rest[1:] or rest[0].sup) for rest in (one, other)):
-        return left, right
-    rests = product(one).unwrapped, product(other).unwrapped
-    if all(rest.kind == "given" for rest in rests) and rests[0].parts[1] == rests[1].parts[1]:
-        rests = rests[0].parts[0], rests[1].parts[0]
-    is_operator = head.text in ("E", BINDERS[0]) or head.kind in ("number", "fraction") or head.is_bracket
-    return rests if is_operator and all(rest.kind != "given" for rest in rests) else (left, right)
 
 
 def _first_term(side: Node) -> Node:
