@@ -5,6 +5,12 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "numbered states": r"""
+$$\sum_{i=1}^n P(s_i|s_j, a) = 1$$ ⇒ proved
+$$\sum_{j=1}^n P(s_i|s_j, a) = 1$$ ⇒ unread""",
+    "a reward of the state in a definition": r"""
+$$J(\theta) = E[\sum_{t=0}^{T-1} r(s_t)]$$
+$$\nabla J(\theta) = E[\sum_{t=0}^{T-1} \nabla \log \pi(a_t|s_t)]$$ ⇒ refuted""",
     "estimates for two laws, used of two policies": r"""
 For $x \sim q(x)$ let $r = \frac{p(x)}{q(x)}$ and $k_1 = -\log r$.
 $$E_{x \sim \pi_\theta}[k_1 \nabla \log \pi_\theta(x)] = \nabla KL(\pi_\theta \| \pi_{ref})$$ ⇒ proved

@@ -149,7 +149,7 @@ def _settled(part: Readings, row: StepResult, turns: Iterator[int]) -> StepResul
     if any(side.unwrapped.kind in ("list", "given") for side in part.sides) or next(turns, None) is None:
         return None
     if part.natural.status == "proved":
-        return _reported(row, part.natural)
+        return _reported(row, part.natural) if part.is_a_proof(part.natural) else None
     if proof := next(_as_plain_mathematics(part, row), None):
         return proof
     # Under a mean, the sign or the size of a baseline does not matter.

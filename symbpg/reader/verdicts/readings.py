@@ -69,7 +69,7 @@ class Readings:
         choices, effective = self._choices, []
         for choice in choices[:MAX_READINGS]:
             outcome = self.under(choice)
-            if self._is_a_proof(outcome):
+            if self.is_a_proof(outcome):
                 yield choice
             elif outcome.status == "refuted" and outcome.verdict is not self.natural.verdict:
                 effective.append((choice, outcome))
@@ -116,9 +116,9 @@ class Readings:
         return next((repair.words for repair in found if self.checker.proves(repair.sides, step.setting)), "")
 
     def _is_proved_under(self, declaration: str) -> bool:
-        return self._is_a_proof(self.under(declaration))
+        return self.is_a_proof(self.under(declaration))
 
-    def _is_a_proof(self, outcome: Outcome) -> bool:
+    def is_a_proof(self, outcome: Outcome) -> bool:
         """A reading that makes both sides vanish excuses nothing, unless the step says that they do."""
         return outcome.status == "proved" and not (outcome.verdict and self.checker.is_trivial(outcome.verdict))
 

@@ -212,6 +212,8 @@ def without_weights(expression: Any) -> Any:
     """Writes each weight as a product. In a ratio of two, the dynamics cancel."""
     if not expression.has(Weight):
         return expression
+    if not isinstance(expression, sympy.Expr):
+        return expression.func(*map(without_weights, expression.args))
     powers = dict(factor.as_base_exp() for factor in sympy.Mul.make_args(expression))
     weights = {base: power for base, power in powers.items() if isinstance(base, Weight)}
     if not weights:

@@ -1,4 +1,4 @@
-"""Steps that write one state both with a time and without.
+"""Subscripts of states that look like times, and are none.
 
 Σ_s μ(s) f(s) = E_π[f(S_t)]        the time is a habit, and the mean is over μ
 E_{s ~ d}[A(s_t, a_t)]             the operand is about the s that is drawn
@@ -14,6 +14,7 @@ from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.rewriting.rules import Subject
 
 _STATE, _TIME = Node("name", "s"), Node("name", "t")
+_NUMBERED = {letter: Node("name", "s" + "'" * primes) for letter, primes in (("i", 5), ("j", 6))}
 _DISTRIBUTIONS = (r"\mu", "d")
 
 
@@ -45,6 +46,25 @@ def _made_alike(side: Node, other: Node, step: Subject) -> Node:
     policy = mean.sub or Node("name", r"\pi")
     draws = filled(r"s \sim D, a \sim P" if has_action else r"s \sim D", D=law, P=policy)
     return product([replace(mean, sub=draws), *rest])
+
+
+def numbered_states(step: Subject) -> Subject:
+    """The i and the j of P(s_i|s_j, a) number the states, so Σ_i runs over the states."""
+    nodes = [node for side in step.sides for node in side.walk()]
+    places = {node.parts[0] for node in nodes if node.is_bracket and node.parts[0].kind == "given"}
+    states = {node for node in nodes if node.text == "s" and node.sub}
+    if {str(state.sub) for state in states} != {*_NUMBERED} or not any(states <= {*p.walk()} for p in places):
+        return step
+
+    def renamed(node: Node) -> Node:
+        if node.text == r"\sum" and node.sub and (index := (node.sub.parts or (node.sub,))[0].letter) in _NUMBERED:
+            return replace(node, sub=_NUMBERED[index], sup=None)
+        return _NUMBERED[str(node.sub)] if node in states else node
+
+    sides = [mapped(side, renamed) for side in step.sides]
+    if any(side.mentions(*_NUMBERED) for side in sides):
+        return step
+    return replace(step, sides=sides, guesses=(*step.guesses, "its numbers may name particular states, or times"))
 
 
 def _is_at_t(node: Node, vocabulary: Vocabulary) -> bool:

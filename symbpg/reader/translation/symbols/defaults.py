@@ -63,7 +63,8 @@ def _reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     if sorts in (("state", "action"), ("state", "action", "state")):
         return quantities.reward(use, scope)
     if sorts == ("state",) and use.name == "r" and not scope.context.standalone:
-        scope.context.guess("`r(s)` is read as a reward r(s, a) that may depend on the action")
+        if not scope.expanding:
+            scope.context.guess("`r(s)` is read as a reward r(s, a) that may depend on the action")
         (state,) = use.arguments
         return quantities.reward(replace(use, arguments=(state, replace(state, text="a" + state.text[1:]))), scope)
     if use.typed == "r" and ("s'" in scope.bound or {"s", "a"} <= {*scope.bound}):

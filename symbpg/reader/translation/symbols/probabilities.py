@@ -232,6 +232,9 @@ def _general(use: Use, scope: Scope, sorts: tuple[str, ...]) -> Any:
         scope.context.guess(f"`{use.typed}` is given the whole episode, so it is 0 or 1")
     if not subjects:
         return sympy.S.One
+    times = [item.args[0] for item in (*subjects, *given) if isinstance(item, StateAt)]
+    if any(time.is_Symbol and str(time) in "ij" for time in times) and not (times[0] - times[-1]).is_Number:
+        scope.context.guess(f"the numbers in `{use.typed}` may name particular states, not times")
     if scope.context.standalone and len(given) == 2 and not any(isinstance(item, Eq) for item in (*subjects, *given)):
         return P(*subjects, *given)
     if (step := _transition(subjects, given)) is not None:
