@@ -13,6 +13,7 @@ coin = MDP([[[1], [1]]], [[1, 0]], horizon=1, policy=[[p, 1 - p]])
 MODELS = {
     "coin": coin,
     "fair": coin.bind(p=half),
+    "free": MDP([[[1], [1]]], [[1, 0]], horizon=1),
     "soft": coin.bind(policy=Softmax([[1, 0]])),
     "softloop": coin.bind(T=oo, policy=Softmax([[1, 0]])),
     "roots": MDP([[[1], [1]]], [[sqrt(2), log(3)]], horizon=1, policy=[[p, 1 - p]]),

@@ -18,7 +18,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from types import CodeType, FunctionType
 
-import hypothesis
 import pytest
 from _pytest.runner import runtestprotocol
 
@@ -35,10 +34,6 @@ class Trials:
         self.everything, self.chosen, self.report, self.allowed, self.file = everything, chosen, report, seconds, traces
         self.numbers = {probe: number for number, probe in enumerate(dict.fromkeys(m.probe for m in everything))}
         self.is_reliable = cache(self._is_reliable)
-        # A failing example need not be shrunk, nor remembered for the next mutant.
-        phases = [hypothesis.Phase.explicit, hypothesis.Phase.generate]
-        hypothesis.settings.register_profile("mutation", phases=phases, database=None, deadline=None, derandomize=True)
-        hypothesis.settings.load_profile("mutation")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):

@@ -1,6 +1,6 @@
 """Seeded random claims: true ones, small mutations of those, and single expressions. All are well formed.
 
-From Hypothesis: `@given(seeds)`, then `true_claim(Random(seed))`. A claim's repr is Python that `NAMES` can run.
+Call `true_claim(Random(seed))`. A claim's repr is Python that `NAMES` can run.
 """
 
 import re

@@ -20,6 +20,7 @@ from symbpg.notation.restrictions import Restriction
 from symbpg.terms import nodes as n
 from tests.oracle.perturbations import (
     ROUNDING,
+    BeyondOracle,
     asin,
     exp,
     log,
@@ -37,10 +38,6 @@ from tests.oracle.perturbations import (
 COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">=": operator.ge}
 FREE_TIMES_FOR_EVER = 3
 """With an infinite horizon, free indices are tried below this."""
-
-
-class BeyondOracle(Exception):
-    """The enumerator cannot tell: the work is too large, or a world does not hold what is asked."""
 
 
 class _PastTheCut(BeyondOracle):

@@ -18,6 +18,10 @@ ROUNDING = Fraction(1, 10**50)
 """Numbers this close are taken as equal: log, exp and roots are rounded, some twenty digits further down."""
 
 
+class BeyondOracle(Exception):
+    """The enumerator cannot tell: the work is too large, or a world does not hold what is asked."""
+
+
 class Perturbed:
     """`parts[mask]` multiplies the product of the ε whose bits are set in `mask`."""
 
@@ -101,7 +105,7 @@ def log(number):
 
 def exp(number):
     if abs(plain(number)) > 60:
-        raise OverflowError("the rounding of this exponential would pass the tolerance")
+        raise BeyondOracle("the rounding of this exponential would pass the tolerance")
     return _taylor(number, lambda x, _: _rounded(PRECISE.exp, x))
 
 

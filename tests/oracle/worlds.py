@@ -6,7 +6,6 @@ from fractions import Fraction
 from itertools import islice
 
 from flint import fmpq
-from hypothesis import strategies
 
 from symbpg.counterexamples import small_worlds
 from symbpg.exact.world import World, derivatives
@@ -18,9 +17,6 @@ HIGHEST_DERIVATIVE = 4
 TINY_DISCOUNT = fmpq(1, 10**6)
 """For the infinite horizon, where the enumerator cuts episodes short."""
 EVERY_MODEL = Scope()
-
-seeds = strategies.integers(0, 2**32)
-"""For Hypothesis: `@given(seeds)`, then `Random(seed)`."""
 
 
 @dataclass(frozen=True)
