@@ -5,6 +5,16 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "a softmax over bare indices": r"""
+$$\frac{\partial}{\partial z_j} \sum_i p_i r_i = p_j (r_j - \sum_i p_i r_i)$$ ⇒ proved
+$$\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} + p_j)$$ ⇒ refuted""",
+    "members of a family": r"""
+$$\hat{A}_t^{(k)} = \sum_{l=0}^{k-1} \gamma^l r_{t+l}$$
+$$\hat{A}_t^{(2)} - \hat{A}_t^{(1)} = \gamma r_{t+1}$$ ⇒ proved
+$$\hat{A}_t^{(3)} - \hat{A}_t^{(1)} = \gamma r_{t+1}$$ ⇒ refuted""",
+    "a reward summed first": r"""
+$$E[R_{t+1} | S_t = s, A_t = a] = \sum_r r \sum_{s'} p(s', r|s, a)$$ ⇒ proved
+$$E[R_{t+2} | S_t = s, A_t = a] = \sum_r r \sum_{s'} p(s', r|s, a)$$ ⇒ refuted""",
     "numbered states": r"""
 $$\sum_{i=1}^n P(s_i|s_j, a) = 1$$ ⇒ proved
 $$\sum_{j=1}^n P(s_i|s_j, a) = 1$$ ⇒ unread""",

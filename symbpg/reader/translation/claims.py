@@ -33,6 +33,7 @@ from symbpg.reader.translation.context import (
     NeedsEndlessTimeError,
     Record,
     Scope,
+    without_arguments,
 )
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Dynamics, finish
@@ -215,7 +216,7 @@ class _Reader:
         """A step that only moves unknown symbols around is about any such symbols. Another may say what they are."""
         lone = [use.title for side in self._sides if (use := self._vocabulary.lone_use(side))]
         for key, use in (left | right).items():
-            name = use.typed.partition("(")[0].removesuffix(r"^{\top}").removesuffix("^T")
+            name = without_arguments(use).removesuffix(r"^{\top}").removesuffix("^T")
             is_drawn = any(side.mentions("E", "Var", "Cov") for side in self._sides) and use.name.isupper()
             kind = (
                 "vector"

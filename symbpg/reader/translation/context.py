@@ -259,6 +259,11 @@ class Scope:
         return mu if name == r"\mu" else Policy(printed(name))
 
 
+def without_arguments(use: Use) -> str:
+    """As it is typed. The bracket of G^{(2)} stays."""
+    return re.split(r"(?<!\{)\(", use.typed)[0]
+
+
 def printed(policy: str) -> str:
     return plain(re.sub(r"^(\\theta|\\phi|\\psi|\\omega|w)_", "", policy)).replace("theta", "θ")
 

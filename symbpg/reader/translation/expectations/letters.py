@@ -68,7 +68,7 @@ def with_times(body: Node, scope: Scope) -> Node:
     sort, nodes = scope.vocabulary.sort, list(body.walk())
     place = {Node("name", "s"), Node("name", "a")}
     is_timed = any(node.sub and sort(node) in ("state", "action") for node in nodes)
-    if is_timed or not place <= free(body, scope) or {"s", "a"} & {*scope.bound} or not body.mentions("t"):
+    if is_timed or not place <= free(body, scope) or {"s", "a"} & {*scope.bound}:
         return body
     if not all(side.mentions("E") or not side.mentions("s", "a") for side in scope.context.sides):
         return body

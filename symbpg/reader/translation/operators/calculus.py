@@ -14,6 +14,8 @@ from symbpg.notation.tables import PolicyAt
 from symbpg.notation.variables import ActionSymbol, StateSymbol, fresh
 from symbpg.reader.problems import UnreadableError
 
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
 
 def derivative(value: Any, constant: Any) -> Any:
     """In a constant such as a baseline, on which no probability depends."""
@@ -31,7 +33,8 @@ def derivative(value: Any, constant: Any) -> Any:
         moved = [(n, argument) for n, argument in enumerate(value.args) if _reads(argument, constant)]
         return sympy.Add(
             *(
-                sympy.Function(f"{value.func}_d{n + 1}")(*value.args) * derivative(argument, constant)
+                sympy.Function(f"∂{str(n + 1).translate(_SUBSCRIPTS)}{value.func}")(*value.args)
+                * derivative(argument, constant)
                 for n, argument in moved
             )
         )

@@ -49,6 +49,17 @@ def total(operator: Node, factors: Sequence[Node], scope: Scope) -> Any:
     if operator.text == r"\int":
         factors, differentials = _without_differentials(_with_densities(factors, scope), scope)
         items = differentials or items
+    elif [factor.letter for factor in factors[-2:]] == ["d", *(item.letter for item in items)]:
+        # The differential is left over from an integral.
+        factors = factors[:-2]
+    if (
+        [item.letter for item in items] == ["r"]
+        and factors[2:]
+        and factors[0].letter == "r"
+        and factors[1].text == r"\sum"
+    ):
+        # The reward is averaged with its next state, so Σ_r r Σ_{s'} is taken as Σ_{s'} Σ_r r.
+        return total(factors[1], [operator, factors[0], *factors[2:]], scope)
     body = product(factors) if factors else Node("number", "1")
     if not items:
         items = _implied(operator, body, scope)

@@ -32,7 +32,7 @@ _GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDi
 
 def rewritten(sides: Sequence[Node], setting: Setting) -> Subject:
     step = matrices.by_entries(parameters.at_the_iterate(optima.inside(Subject(sides, setting))))
-    step = times.made_alike(times.numbered_states(step))
+    step = times.made_alike(times.numbered_states(logits.of_a_softmax(step)))
     for find in _RULES:
         if rule := find(step):
             step = _applied(rule, step)

@@ -11,7 +11,7 @@ from symbpg.notation.variables import fresh
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES
 from symbpg.reader.meaning.vocabulary import Use
 from symbpg.reader.text.syntax import Node
-from symbpg.reader.translation.context import Scope, plain
+from symbpg.reader.translation.context import Scope, plain, without_arguments
 from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import Paid
 from symbpg.reader.translation.symbols import distributions, quantities
@@ -177,7 +177,7 @@ def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         return _weight(use, scope)
     if not (is_critic or is_baseline or is_constant or is_f):
         return None
-    context, name = scope.context, use.typed.partition("(")[0]
+    context, name = scope.context, without_arguments(use)
     if is_critic and use.name.startswith(r"\hat") and use.label in (r"\phi", r"\psi", "w", r"\omega"):
         use = replace(use, label="")
     context.critics |= {plain(use.title): name} if is_critic else {}
@@ -196,7 +196,7 @@ def _arbitrary(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
 def _weight(use: Use, scope: Scope) -> Any:
     """A reward or an advantage of the author's is some function of what is drawn, and of θ only if it names θ."""
     if scope.sorts(use) in (("state", "action"), ("episode",)) and use.name in ("r", "R") and use.label:
-        scope.context.assume(f"{use.typed.partition('(')[0]} is any function")
+        scope.context.assume(f"{without_arguments(use)} is any function")
         scope.context.free_to_choose[use.title] = use
     else:
         scope.context.unknown[scope.glossary.key(use)] = use

@@ -4,6 +4,7 @@ Arguments are put in without capture. With m(s, a) = E[r_0 | s_0 = s, a_0 = a], 
 outer episode, so it may not go inside the mean: m(s_t, a_t) is Σ_x Σ_u 1[x = s_t] 1[u = a_t] m(x, u).
 """
 
+import re
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -15,9 +16,9 @@ from symbpg.notation import Actions, Eq, G, Q, States, Sum, V, history, indicato
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
-from symbpg.reader.meaning.binding import runs_over_a_batch
+from symbpg.reader.meaning.binding import bound_items, is_free_in, runs_over_a_batch
 from symbpg.reader.meaning.glossary import OBJECTIVES, RETURNS, VALUES, Definition
-from symbpg.reader.meaning.normalisation import mapped
+from symbpg.reader.meaning.normalisation import filled, mapped, substituted
 from symbpg.reader.meaning.vocabulary import GENERIC, PROBABILITIES, Use
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import NOTHING, Node
@@ -26,6 +27,7 @@ from symbpg.reader.translation.episodes import places
 from symbpg.reader.translation.episodes.placeholders import WHOLE, Chance, bind, is_idle, loose
 from symbpg.reader.translation.symbols import distributions, quantities
 
+_NUMBERED = re.compile(r"\((\d|[kmn](?:[-+]\d)?)\)")
 _USUAL_PARTS = ("E", r"\sum", r"\int", r"\gamma", r"\infty", r"\cdot", "G", *VALUES[:-1], *GENERIC)
 
 
@@ -33,13 +35,32 @@ def definitions(use: Use, scope: Scope) -> list[Definition]:
     """The likeliest first. A policy's formula is not among them."""
     if scope.glossary.is_policy(use) or use.typed == r"\pi":
         return []
-    rivals = [rival for rival in scope.setting.lookup(use) if rival not in scope.expanding]
+    rivals = [
+        rival for rival in scope.setting.lookup(use) or _of_its_family(use, scope) if rival not in scope.expanding
+    ]
     rivals = [rival for rival in rivals if not _is_the_usual_meaning(rival, use)]
     # Outside its batch, a batch's mean is just a constant.
     has_batch = any(runs_over_a_batch(node, scope.vocabulary) for side in scope.context.sides for node in side.walk())
     return [
         rival for rival in rivals if use.name != "b" or has_batch or use.episode or not _is_of_a_batch(rival, scope)
     ]
+
+
+def _of_its_family(use: Use, scope: Scope) -> list[Definition]:
+    """The definition of G^{(n)} is one of G^{(2)} and of G^{(k+1)} too."""
+    if not (number := _NUMBERED.fullmatch(use.label)) or not use.times:
+        return []
+    value = filled(number[1])
+    value = Node("group", "(", (value,)) if value.parts else value
+    for letter in "nk":
+        for found in scope.setting.lookup(replace(use, label=f"({letter})"))[:1]:
+            bodies = [body for body in found.bodies if body and is_free_in([letter], body, scope.vocabulary)]
+            bound = {
+                item.text for body in bodies for node in body.walk() for item in bound_items(node, scope.vocabulary)
+            }
+            if bodies and not value.mentions(*bound) and letter not in bound:
+                return [replace(found, bodies=tuple(substituted(body, {letter: value}) for body in bodies))]
+    return []
 
 
 def _is_the_usual_meaning(definition: Definition, use: Use) -> bool:
