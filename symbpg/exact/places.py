@@ -111,6 +111,9 @@ class Places:
         if any(label.number not in frame.domain(label) for label in self.quantifiers.labels):
             return
         for indices in self._index_points():
+            if scope.infinite and self.quantifiers.draws:
+                # There may be no episode to pay for the point.
+                frame.budget.spend(1)
             for batch in self._batches({**frame.variables, **indices}):
                 for values in itertools.product(*map(frame.domain, scope.variables)):
                     frame.budget.spend(1)

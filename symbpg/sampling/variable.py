@@ -1,5 +1,6 @@
 """An expression of the notation, made ready to be evaluated on simulated episodes of one model."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
 from typing import Any, cast
@@ -30,7 +31,7 @@ from symbpg.sampling.model.formulas import unbound
 from symbpg.sampling.model.reach import LONGEST_EPISODE, NEGLIGIBLE_DISCOUNT, Reachability
 from symbpg.sampling.model.tables import Tables
 from symbpg.terms import nodes as n
-from symbpg.terms.affine import COMPARISONS, index_value
+from symbpg.terms.affine import COMPARISONS, index_value, is_index
 from symbpg.terms.build import number
 from symbpg.terms.derivative import differentiate
 from symbpg.terms.lowering import lower_expression
@@ -41,6 +42,7 @@ from symbpg.terms.statement import Hypothesis, Scope, Statement
 from symbpg.terms.substitution import substitute
 
 SHORTEST_CUT = 64
+STEPS_PER_WAIT = 4
 LONGEST_UNDISCOUNTED_SUM = 2**10
 """On episodes that may never end, such a sum most likely diverges."""
 SETTLED = 1e-7
@@ -127,7 +129,9 @@ class RandomVariable:
         terms = (self.term, *(item.condition for item in self.scope.hypotheses if isinstance(item, Hypothesis)))
         if self.floats.horizon is not None or not any(total for term in terms for total in _infinite_sums(term)):
             return SHORTEST_CUT
-        return max(SHORTEST_CUT, self.reach.discounted_steps, 0 if self._has_discounts else self.reach.lap_steps)
+        waits = (wait for term in terms for wait in _written_waits(term, counts_sums=not self._has_discounts))
+        model_wait = max(self.reach.discounted_steps, 0 if self._has_discounts else self.reach.lap_steps)
+        return max(SHORTEST_CUT, model_wait, *(STEPS_PER_WAIT * wait for wait in waits))
 
     @cached_property
     def steps(self) -> int:
@@ -239,6 +243,14 @@ def _checked(evaluator: Evaluator, term: n.Term) -> Array:
         "the expression has no finite value on some episode: it divides by 0, takes a root or a logarithm out of "
         "range, conditions on the impossible, differentiates at a kink, diverges or overflows"
     )
+
+
+def _written_waits(term: n.Term, counts_sums: bool) -> Iterator[int]:
+    """The numbers that a time, or a running sum, is compared with. Σ_t [t = 100] r[t] is quiet until then."""
+    for case in (part for part in term.walk() if isinstance(part, n.Indicator | n.Extremum) and part.free_variables):
+        has_sum = any(isinstance(part, n.RangeBinder) for part in case.walk())
+        if all(map(is_index, case.children)) or (counts_sums and has_sum):
+            yield from (math.ceil(abs(part.value)) for part in case.walk() if isinstance(part, n.Number))
 
 
 def _has_reward_factor(term: n.Term) -> bool:

@@ -54,3 +54,9 @@ def test_a_hypothesis_may_need_a_symbolic_probability_to_be_0(lhs, rhs, model, s
 def test_a_hypothesis_that_no_probability_can_save_is_refused():
     with pytest.raises(RangeError, match="fails on this model"):
         check(J, 1, on=one_or_two, where=binary(r[0] + 5))
+
+
+@pytest.mark.parametrize("where", [lam > 0, Eq(grad(J) * lam, 0), ForAll(theta, lam * J >= 0)])
+def test_a_hypothesis_does_not_straighten_a_free_policy(where):
+    curvature = grad(grad(E(Function("f")(a[0]))))
+    assert check(curvature, 0, where=where, on=bandit([1, 0]), method="summation").status != "proved"

@@ -174,3 +174,17 @@ def test_an_unpaid_episode_may_still_be_undefined():
     sparse = chain(7, horizon=9, gamma=0.9, policy=Softmax(np.zeros((7, 2))))
     with pytest.raises(UndefinedError):
         sample(G(0) * log(G(0)), on=sparse, episodes=100)
+
+
+@pytest.mark.parametrize(
+    ("weight", "mean"),
+    [
+        (indicator(Eq(t, 100)), 0.5),
+        (Rational(19, 20) ** t * indicator(t >= 100), 0.95**100 * 10),
+        (indicator(Eq(Sum(r[k], (k, 0, t)), 60)), 1),
+    ],
+)
+def test_a_sum_is_not_cut_before_a_time_or_a_count_that_it_waits_for(weight, mean):
+    endless = bandit([0, 1], horizon=oo, gamma=0.5, policy=Softmax([[0, 0]]))
+    found = sample(Sum(weight * r[t], (t, 0, oo)), on=endless, episodes=400)
+    assert found.mean == pytest.approx(mean, abs=5 * found.stderr + 1e-9)

@@ -66,7 +66,7 @@ class OnModel:
 
     def __init__(self, statement: Statement, model: MDP) -> None:
         self.statement, self.scope, self.model = statement, statement.scope, model
-        needs = Needs.of(*terms_read(statement))
+        needs = self._needs = Needs.of(*terms_read(statement))
         if self.scope.hypotheses and set(needs.functions) - model.function_names:
             # Choosing a function to meet a hypothesis takes its derivatives one coordinate at a time.
             needs = replace(needs, reads_axes=True)
@@ -126,6 +126,9 @@ class OnModel:
         )
         if may_diverge and self._has_plain_sums and self._diverges_on_an_instance(face):
             return _Summed([], True)
+        if self._loses_curvature:
+            return None
+        subject = subject if subject.needs == self._needs else Subject(self.model, self._needs)
         reading = _Generic(subject, keeps_whole=True, settled=settled)
         summed = self._summed_in(reading, Budget(), may_diverge)
         if summed is None and reading.whole:
@@ -133,6 +136,15 @@ class OnModel:
                 plain = _Generic(subject, keeps_whole=False, settled=settled)
                 summed = self._summed_in(plain, Budget(_STEPS_IN_FORMULAS), may_diverge)
         return summed
+
+    @property
+    def _loses_curvature(self) -> bool:
+        """Whether a claim about every smooth policy would be summed along straight lines, for a hypothesis's sake.
+
+        ∇∇π = 0 holds along those.
+        """
+        own = Needs.of(*prepared(self.statement).parts[:2])
+        return self.model.has_free_policy and own.highest_order > 1 and self._needs.reads_axes and not own.reads_axes
 
     def gaps(self, face: Face) -> Iterator[sympy.Expr]:
         """Left minus right, and 0 where a condition fails, at the first places where that is short and in doubt."""
