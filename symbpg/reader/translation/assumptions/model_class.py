@@ -112,5 +112,6 @@ def keep_inside_the_episode(sides: Sequence[Any], context: Context) -> None:
     for total in () if context.clock.endless else totals:
         for variable in total.body.atoms(StateAt, ActionAt, RewardAt):
             last = variable.args[0].subs(total.variable, total.limits[1])
-            if len(last.free_symbols) > 1 and last.free_symbols <= free:
+            is_short = (total.limits[1] - total.limits[0]).is_Number and last.free_symbols and not last.has(T)
+            if (len(last.free_symbols) > 1 or is_short) and last.free_symbols <= free:
                 context.where[last <= (T if isinstance(variable, StateAt) else T - 1)] = None
