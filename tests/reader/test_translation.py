@@ -5,6 +5,16 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "a logarithm that reaches an exponential": r"""
+$$\log \frac{1}{2} \mu(a|s) \exp(Q(s, a)) = \log \mu(a|s) + Q(s, a) - \log 2$$ ⇒ proved
+$$\log \frac{1}{2} \mu(a|s) \exp(Q(s, a)) = \log \mu(a|s) + Q(s, a) + \log 2$$ ⇒ refuted""",
+    "the logarithm of 2π": r"""
+$$\pi(a|s) = \frac{1}{\sigma \sqrt{2\pi}} \exp(-\frac{(a - \mu_\theta(s))^2}{2\sigma^2})$$
+$$\log \pi(a|s) = -\frac{(a-\mu_\theta(s))^2}{2\sigma^2} - \log \sigma - \frac12 \log 2\pi$$ ⇒ proved
+$$\log \pi(a|s) = -\frac{(a-\mu_\theta(s))^2}{2\sigma^2} + \log \sigma - \frac12 \log 2\pi$$ ⇒ refuted""",
+    "the reward of a chain": r"""
+$$V(s) = R_s + \gamma \sum_{s'} P_{ss'} V(s')$$ ⇒ proved
+$$V(s) = R(s) - \gamma \sum_{s'} P(s'|s) V(s')$$ ⇒ refuted""",
     "a softmax over bare indices": r"""
 $$\frac{\partial}{\partial z_j} \sum_i p_i r_i = p_j (r_j - \sum_i p_i r_i)$$ ⇒ proved
 $$\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} + p_j)$$ ⇒ refuted""",

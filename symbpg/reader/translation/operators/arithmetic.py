@@ -326,6 +326,11 @@ def _moment(head: Node, rest: Sequence[Node], scope: Scope) -> Operand:
 def _logarithm(head: Node, rest: Sequence[Node], scope: Scope) -> Operand:
     if head.sub or head.sup:
         raise UnreadableError(f"`{head}` is not the natural logarithm")
+    is_normal = any(side.mentions(r"\sigma", r"\Sigma") for side in scope.context.sides)
+    if is_normal and rest[1:] and rest[0].kind == "number" and rest[1].letter == r"\pi":
+        # In log 2πσ², π is the number, even where a place was filled in for it.
+        factors = [factor for factor in rest if not (factor.is_bracket and factor.parts[0].kind == "given")]
+        return sympy.log(_run(factors, scope)), ()
     rest, outer = with_power_outside(Convention.LOG_POWER, rest, scope)
     value, after = first_factor(rest, scope)
     if outer != NOTHING:
@@ -334,10 +339,16 @@ def _logarithm(head: Node, rest: Sequence[Node], scope: Scope) -> Operand:
         if value == 1 or follows(Convention.LOG_QUOTIENT, True, False, scope):
             divisor, after = first_factor(after[1:], scope)
             value /= divisor
-    elif after and _is_atom(rest[0]) and (after[0].text == r"\prod" or after[0].text in PROBABILITIES[:5]):
-        context = scope.context
-        if not context.standalone and not context.follows(Convention.LOG, after[0].text != r"\prod"):
-            value, after = _run(rest, scope), ()
+    elif after and not rest[0].is_bracket and not scope.context.standalone and _reaches(rest[0], value, after, scope):
+        value, after = _run(rest, scope), ()
     if isinstance(value, rollout):
         return rollout(value.args[0], sympy.log(value.args[1]), value.args[2]), after
     return sympy.log(value), after
+
+
+def _reaches(first: Node, value: Any, after: Sequence[Node], scope: Scope) -> bool:
+    """Whether a logarithm takes more factors, as that of log π_ref exp(r) does and that of log π exp(A) does not."""
+    has_exponential = any(factor.text in ("exp", "e") for factor in after[:4])
+    is_wide = (_is_atom(first) and after[0].text == r"\prod") or (has_exponential and not value.has(pi))
+    is_open = is_wide or has_exponential or after[0].text in PROBABILITIES[:5]
+    return is_open and not scope.context.follows(Convention.LOG, not is_wide)

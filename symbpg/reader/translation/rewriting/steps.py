@@ -9,6 +9,7 @@ from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.rewriting import (
     deterministic,
     divergences,
+    entries,
     logits,
     matrices,
     optima,
@@ -19,6 +20,15 @@ from symbpg.reader.translation.rewriting import (
 )
 from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
+_OF_THE_SIDES = (
+    optima.inside,
+    parameters.at_the_iterate,
+    entries.as_functions,
+    matrices.by_entries,
+    logits.of_a_softmax,
+    times.numbered_states,
+    times.made_alike,
+)
 _RULES = (
     divergences.of_policies,
     logits.as_coordinates,
@@ -31,8 +41,9 @@ _GLOSSARIES: "WeakKeyDictionary[Glossary, dict[Hashable, Glossary]]" = WeakKeyDi
 
 
 def rewritten(sides: Sequence[Node], setting: Setting) -> Subject:
-    step = matrices.by_entries(parameters.at_the_iterate(optima.inside(Subject(sides, setting))))
-    step = times.made_alike(times.numbered_states(logits.of_a_softmax(step)))
+    step = Subject(sides, setting)
+    for change in _OF_THE_SIDES:
+        step = change(step)
     for find in _RULES:
         if rule := find(step):
             step = _applied(rule, step)

@@ -62,9 +62,9 @@ def _reward(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
         return None
     if sorts in (("state", "action"), ("state", "action", "state")):
         return quantities.reward(use, scope)
-    if sorts == ("state",) and use.name == "r" and not scope.context.standalone:
-        if not scope.expanding:
-            scope.context.guess("`r(s)` is read as a reward r(s, a) that may depend on the action")
+    if sorts == ("state",) and not scope.context.standalone:
+        if not scope.expanding or use.name != "r":
+            scope.context.guess(f"`{use.typed}` is read as a reward r(s, a) that may depend on the action")
         (state,) = use.arguments
         return quantities.reward(replace(use, arguments=(state, replace(state, text="a" + state.text[1:]))), scope)
     if use.typed == "r" and ("s'" in scope.bound or {"s", "a"} <= {*scope.bound}):
@@ -220,7 +220,16 @@ def _under_a_policy(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     of_the_state = replace(use, arguments=use.arguments[:1])
     is_reward = use.name in ("r", "R", r"\mathcal{R}") and sorts == ("state",)
     is_occupancy = use.name in ("d", r"\rho") and sorts == _PLACES[1] and not scope.setting.lookup(of_the_state)
-    if not (is_reward or is_occupancy) or r"\pi" not in use.typed or use.times or use.given or scope.context.standalone:
+    has_actions = any(scope.vocabulary.sort(node) == "action" for side in scope.context.sides for node in side.walk())
+    # In a step without actions, R(s) is the reward of the chain that the policy makes.
+    is_of_a_chain = is_reward and not (has_actions or use.label or use.arguments[0].sub or scope.expanding)
+    if (
+        not (is_reward or is_occupancy)
+        or not (r"\pi" in use.typed or is_of_a_chain)
+        or use.times
+        or use.given
+        or scope.context.standalone
+    ):
         return None
     scope.context.guess(f"`{use.typed}` is not defined")
     policy, (state, *action) = scope.policy(use.policies[:1]), [places.variable(item, scope) for item in use.arguments]

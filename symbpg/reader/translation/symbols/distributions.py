@@ -103,7 +103,9 @@ def _undefined(use: Use, scope: Scope) -> Any:
     uses = [other for tree in context.trees for other in scope.vocabulary.uses(tree)]
     if any(scope.setting.kind(other) in ("the average reward", "the differential value") for other in uses):
         kinds.sort(key=lambda kind: kind != STATIONARY)
-    elif any(other.name in ("d", r"\rho") and other.name != use.name and other.policies for other in uses):
+    elif use.name != r"\eta" and any(
+        other.name in ("d", r"\rho") and other.name != use.name and other.policies for other in uses
+    ):
         # Beside a d^π, a μ that names no policy is where episodes start.
         kinds.sort(key=lambda kind: kind != START)
     elif use.name == r"\eta" or (use.name == r"\rho" and use.policies):

@@ -1,0 +1,43 @@
+"""Tables whose place is written below them: R_s is R(s), P_{ss'} is P(s'|s), and P_{sπ(s)}(s') is P(s'|s, π(s))."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from symbpg.reader.meaning.normalisation import filled
+from symbpg.reader.meaning.vocabulary import GENERIC, Vocabulary
+from symbpg.reader.text.syntax import NOTHING, Node, product
+from symbpg.reader.translation.rewriting.rules import Subject
+
+_REWARDS = ("r", "R", r"\mathcal{R}")
+
+
+def as_functions(step: Subject) -> Subject:
+    return replace(step, sides=[_applied(step.vocabulary, side) for side in step.sides])
+
+
+def _applied(vocabulary: Vocabulary, tree: Node) -> Node:
+    factors: list[Node] = []
+    is_taken = False
+    for name, after in pairwise((*tree.factors, NOTHING)):
+        if is_taken:
+            is_taken = False
+        elif place := _place(name, after, vocabulary):
+            factors += [replace(name, sub=None), place]
+            is_taken = name.sub is not None and name.sub.mentions(r"\pi")
+        else:
+            factors.append(replace(name, parts=tuple(map(partial(_applied, vocabulary), name.parts))))
+    return product(factors)
+
+
+def _place(name: Node, after: Node, vocabulary: Vocabulary) -> Node | None:
+    if not name.sub or (name.sup and vocabulary.sort(name.sup) != "policy"):
+        return None
+    if name.text in GENERIC and str(name.sub).replace(",", "") == r"s \pi(s)" and after.text == "(":
+        return filled(r"(N | s, \pi(s))", N=after.parts[0])
+    states = list(vocabulary.listed(name.sub))
+    if not all(state.letter and vocabulary.sort(state) == "state" for state in states) or vocabulary.takes(name, after):
+        return None
+    if name.text in GENERIC and len(states) == 2:
+        return filled("(N | B)", N=states[1], B=states[0])
+    return filled("(B)", B=states[0]) if name.text in _REWARDS and len(states) == 1 else None
