@@ -1,6 +1,8 @@
 """A document through the three stages: what it typesets, what that means, and whether it holds."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from symbpg.checking.results import Result, StepResult
@@ -9,6 +11,7 @@ from symbpg.reader.meaning.outline import Outline, Step
 from symbpg.reader.meaning.vocabulary import Vocabulary
 from symbpg.reader.text.containers import Omission
 from symbpg.reader.text.project import Project
+from symbpg.reader.text.syntax import Node
 from symbpg.reader.verdicts.checker import RELATIONS, Checker
 from symbpg.reader.verdicts.judging import Judge
 from symbpg.reader.verdicts.memory import Memory
@@ -28,6 +31,7 @@ def check_file(path: Path, macros: Iterable[Path], budget: float, memory: Memory
 
 
 def _results(outline: Outline, row: Callable[[Step], StepResult]) -> Iterator[Result]:
+    settled = _Equalities()
     for chain in outline.chains():
         if isinstance(chain, Omission):
             place = chain.source.place(chain.offset)
@@ -35,7 +39,23 @@ def _results(outline: Outline, row: Callable[[Step], StepResult]) -> Iterator[Re
         elif chain:
             title = chain[0].left.typed
             title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
-            yield Result(title, tuple(_guarded(row, step) for step in chain))
+            yield Result(title, tuple(settled.judged(row, step) for step in chain))
+
+
+class _Equalities:
+    """What the steps so far have proved or defined to be equal."""
+
+    def __init__(self) -> None:
+        self._origins: defaultdict[Node | None, set[Node | None]] = defaultdict(set)
+        """For each side, those from which such steps lead to it."""
+
+    def judged(self, row: Callable[[Step], StepResult], step: Step) -> StepResult:
+        left, right = step.left.tree, step.right.tree
+        is_settled = step.earlier is not None and left in self._origins[step.earlier.tree]
+        result = _guarded(row, replace(step, is_earlier_settled=is_settled))
+        if left and right and step.sign == "=" and result.status in ("proved", "definition"):
+            self._origins[right] |= {left, *self._origins[left]}
+        return result
 
 
 def _guarded(row: Callable[[Step], StepResult], step: Step) -> StepResult:

@@ -175,7 +175,8 @@ def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
     group, after = (rest[0], rest[1:]) if is_applied else (None, rest)
     if head.letter == "e" or (head.text == "e" and not head.sub):
         return sympy.exp(lower(head.sup, frame) if head.sup else 1), rest
-    is_power = head.sup is not None and _is_exponent(head, frame)
+    # f^{-1}(x) may be the inverse function.
+    is_power = head.sup is not None and _is_exponent(head, frame) and not (group and str(head.sup) == "-1")
     name = replace(head, sup=None) if is_power else head
     value = _value(name, group and replace(group, sup=None), frame)
     value = _raised(value, replace(head, sub=None), frame) if is_power else value
@@ -184,7 +185,8 @@ def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
 
 def _takes(name: Node, group: Node, frame: Frame) -> bool:
     if not group.is_bracket or unknowns.is_index(name, frame):
-        return frame.vocabulary.takes(name, group)
+        is_at_an_outcome = group.text == "(" and unknowns.is_variable(group.parts[0], frame)
+        return is_at_an_outcome or frame.vocabulary.takes(name, group)
     is_function = name.text in ("f", "g", "h", "F", "J", "L", r"\mathcal{L}", "O", "KL", "Indicator", r"\pi", "p", "q")
     is_sigmoid = name.letter in (r"\sigma", r"\sigma'", r"\phi") or (len(name.text) > 2 and name.text.isalpha())
     is_named = is_sigmoid or (is_function and (group.text == "(" or name.text in ("KL", "Indicator")))

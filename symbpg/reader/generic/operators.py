@@ -44,9 +44,18 @@ def total(operator: Node, factors: Sequence[Node], frame: Frame, lower: Lower) -
     inner, symbols = _binding(variables, frame)
     value = lower(product(factors), inner)
     for item in script.items:
-        if item.kind == "relation" and not (item.signs == (r"\in",) and item.parts[1].letter in _ALL):
+        if item.kind == "relation" and not _takes_every_value(item, product(factors)):
             value *= unknowns.opaque(item, inner)
     return _summed(value, symbols)
+
+
+def _takes_every_value(script: Node, body: Node) -> bool:
+    """Σ_{y ∼ p} runs over every y if its terms are weighted by p(y) or ∇p(y). Otherwise it may run over samples."""
+    if script.signs != (r"\sim",):
+        return script.signs == (r"\in",) and script.parts[1].letter in _ALL
+    inside = body.unwrapped
+    runs = [(NOTHING, *term.factors) for term in (inside.parts if inside.kind == "sum" else (inside,))]
+    return all(any(own == script.parts[1] and before.text != "log" for before, own in pairwise(run)) for run in runs)
 
 
 def _binding(variables: Sequence[Node], frame: Frame) -> tuple[Frame, list[Any]]:

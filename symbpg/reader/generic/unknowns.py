@@ -21,7 +21,7 @@ from symbpg.notation import States, Sum
 from symbpg.notation.variables import IndexSymbol, StateSymbol
 from symbpg.reader.generic.frames import EPISODE, Frame, RereadError
 from symbpg.reader.meaning.binding import bound_items
-from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, stem
+from symbpg.reader.meaning.vocabulary import BINDERS, GROUP_SIZES, OPERATORS, stem
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
 
@@ -30,6 +30,7 @@ POSITIVE = tuple(f"\\{name}" for name in ("alpha", "beta", "gamma", "lambda", "e
 _CONSTANTS = (*POSITIVE, r"\mu", r"\nu", "b", "c", "C")
 _UNTRAINED = re.compile(r"[rRbfG]|\\mathcal\{[RDN]\}|[DN]|Indicator|.*(?:old|ref|data|SFT|sft).*")
 _LAWS = ("p", "q", "P", r"\pi", r"\mathcal{P}")
+_OUTCOMES = ("x", "y", "z")
 _HOLE = Node("name", "·")
 
 
@@ -62,9 +63,26 @@ def is_variable(node: Node, frame: Frame) -> bool:
         return False
     if node not in frame.bound and (r"\pi" in node.text or node.text in frame.vocabulary.laws):
         return False
+    if node not in frame.bound and _is_differentiated(node, frame):
+        return False
     drawn = (item for operator in frame.state.nodes for item in bound_items(operator, frame.vocabulary))
     is_known = frame.vocabulary.sort(node) in ("state", "action", "sample", "episode") and stem(node) not in "AS"
-    return is_known or node in frame.bound or any(stem(item) == stem(node) for item in drawn)
+    is_an_argument = node.letter in _OUTCOMES and _is_only_an_argument(node, frame)
+    return is_known or is_an_argument or node in frame.bound or any(stem(item) == stem(node) for item in drawn)
+
+
+def _is_only_an_argument(letter: Node, frame: Frame) -> bool:
+    """As is the y of ∇ log s_θ(y), which is then no function of θ."""
+    pairs = (pair for node in frame.state.nodes for pair in pairwise(node.factors))
+    groups = (group for name, group in pairs if name.kind == "name" and name.text not in OPERATORS and group.text == "(")
+    count = sum(item == letter for group in groups for items in places(group, frame) for item in items)
+    return count == frame.state.nodes.count(letter)
+
+
+def _is_differentiated(letter: Node, frame: Frame) -> bool:
+    """Whether the step has ∇x or ∇ log x. As a constant, σ would prove ∇(σ f) = σ ∇f - f ∇σ."""
+    runs = ([factor for factor in node.factors if factor.text != "log"] for node in frame.state.nodes)
+    return any(run[1:] and run[-2].text == r"\nabla" and run[-1] == letter for run in runs)
 
 
 def variable(node: Node, frame: Frame, lower: Lower) -> Any:
@@ -181,7 +199,8 @@ def _argument(item: Node, frame: Frame, lower: Lower) -> Any:
 
 def is_law(name: Node, subjects: Sequence[Node], frame: Frame) -> bool:
     """π(s, a) and p(s', r) are left out: the first is no joint law, and r is no variable."""
-    is_named = name.text.rstrip("'") in _LAWS or r"\pi" in name.text
+    is_drawn_from = any(node.signs == (r"\sim",) and node.parts[1] == name for node in frame.state.nodes)
+    is_named = name.text.rstrip("'") in _LAWS or r"\pi" in name.text or is_drawn_from
     return is_named and len(subjects) == 1 and is_variable(subjects[0], frame) and _is_outcome(name, subjects[0], frame)
 
 
@@ -196,6 +215,8 @@ def _is_constant(name: Node, frame: Frame) -> bool:
         return name not in frame.bound
     is_plain = not any(is_index(n, frame) or n.text in frame.vocabulary.parameters for n in list(name.walk())[1:])
     if name.text not in _CONSTANTS or not is_plain or is_variable(name, frame) or _is_averaged(name, frame):
+        return False
+    if _is_differentiated(name, frame) and frame.state.setting.kind(frame.vocabulary.use(name)) is None:
         return False
     definitions = frame.state.setting.lookup(frame.vocabulary.use(name))
     names = (node for found in definitions[:1] for body in found.bodies[:1] if body for node in body.walk())

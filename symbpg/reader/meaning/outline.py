@@ -42,6 +42,8 @@ class Step:
     is_displayed: bool = False
     earlier: Side | None = None
     """The last side of the displayed chain before it, if that starts with the same side."""
+    is_earlier_settled: bool = False
+    """Whether every step of that chain is proved, or is a definition."""
     trained_reward: str = ""
     """A reward of its section that is given a formula in the policy, which the reading does not have."""
 

@@ -133,11 +133,22 @@ def _differentiated(tree: Node | None) -> Node | None:
     return product(tree.factors[1:]) if tree and is_gradient else tree
 
 
+def _introduces_a_name(statement: Statement, glossary: Glossary) -> bool:
+    """∇f = f ∇ log f does not say what f is, as it has a derivative of f on both sides."""
+    first, others = statement.sides[0].tree, statement.trees[1:2]
+    named = _differentiated(first)
+    if named is None or not _is_new_name(named, glossary):
+        return False
+    return named is first or not any(tree.mentions(r"\nabla") and named.factors[0] in tree.walk() for tree in others)
+
+
 def _may_describe(statement: Statement, glossary: Glossary) -> bool:
     """Whether the first relation of a chain may describe the setting rather than claim something."""
     head, trees = head_of(statement, glossary.vocabulary), statement.trees[:2]
     if trees and is_an_optimum(trees[0]) and glossary.vocabulary.lone_use(without_optimum(trees[0])):
         return True
+    if head and head.episode and is_customary(head) and trees[1:] and glossary.is_recursive(head, trees[1]):
+        return glossary.is_of_the_model(head)
     if head and (head.episode or glossary.is_of_the_model(head) or glossary.is_episode_law(head)):
         return True
     other = glossary.vocabulary.lone_use(trees[1]) if head and trees[1:] else None
@@ -152,7 +163,7 @@ def _may_describe(statement: Statement, glossary: Glossary) -> bool:
     is_given_a_value = is_given_a_value and not is_numeric_alone(trees[0])
     is_bounded = statement.signs[0].text in ORDERS and any(tree.kind in ("name", "number") for tree in trees)
     return (
-        _is_new_name(_differentiated(statement.sides[0].tree), glossary)
+        _introduces_a_name(statement, glossary)
         or (is_unrelated and any(map(is_numeric, trees)) and not all(map(is_numeric_alone, trees)))
         or (is_given_a_value and not statement.formula.displayed)
         or (is_bounded and not statement.formula.displayed)

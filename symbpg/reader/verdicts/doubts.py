@@ -11,7 +11,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from symbpg.checking import Verdict
-from symbpg.notation import Policy, pi
+from symbpg.notation import Policy, grad, pi, theta
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.printing import text
 from symbpg.notation.variables import ActionSymbol, StateSymbol
@@ -22,6 +22,7 @@ from symbpg.reader.text.statements import Side
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.text.tokens import tokenize
 from symbpg.reader.translation.symbols.probabilities import CONTEXT
+from symbpg.reader.verdicts import matrices
 from symbpg.reader.verdicts.checker import Outcome
 
 _LARGEST_COEFFICIENT = 16
@@ -37,6 +38,19 @@ def about_a_proof(step: Step, outcome: Outcome) -> Iterator[str]:
         yield _trained(step)
     if step.left.is_partial or step.right.is_partial:
         yield "a side seems to run on into another formula; write it in one"
+    if pair := matrices.reordered([side.tree for side in (step.left, step.right) if side.tree], step.setting):
+        yield f"it holds only if `{pair[0]}` and `{pair[1]}` commute; if they are numbers, declare each `any constant`"
+    if outcome.verdict is not None and _differentiates_only_letters(outcome.verdict):
+        yield "it holds only as 0 = 0, since nothing says that what it differentiates depends on θ"
+
+
+def _differentiates_only_letters(verdict: Verdict) -> bool:
+    """With a for an action, ∇ log a = a ∇a would be proved. A lemma means any function by such a letter."""
+    operands = [[gradient.args[0] for gradient in sympy.sympify(s).atoms(grad)] for s in (verdict.lhs, verdict.rhs)]
+    plain = (sympy.Atom, AppliedUndef, sympy.Add, sympy.Mul, sympy.Pow, sympy.log, sympy.exp)
+    parts = (part for side in operands for operand in side for part in sympy.preorder_traversal(operand))
+    has_letters = all(any(operand.free_symbols for operand in side) for side in operands)
+    return has_letters and all(isinstance(part, plain) and part != theta for part in parts)
 
 
 def about_a_refutation(step: Step, outcome: Outcome) -> Iterator[str]:

@@ -24,7 +24,7 @@ from symbpg.reader.problems import MAX_PARTS
 from symbpg.reader.verdicts import differences, doubts, fallback
 from symbpg.reader.verdicts.checker import RELATIONS, Checker, Outcome
 from symbpg.reader.verdicts.readings import Readings
-from symbpg.reader.verdicts.reductions import reductions
+from symbpg.reader.verdicts.reductions import Reduction, reductions
 
 _AS_WRITTEN: Final = "as written"
 _SHARED = "without what its sides share"
@@ -118,13 +118,13 @@ def _as_plain_mathematics(readings: Readings, row: StepResult, may_refute: bool 
 
 def _by_reduction(readings: Readings, row: StepResult) -> Iterator[StepResult]:
     """A smaller step may say more than the whole, so its being false counts only if it is a slip."""
-    smaller = ((reduction.words, readings.of(reduction.sides)) for reduction in reductions(readings.step))
+    smaller = ((reduction, readings.of(reduction.sides)) for reduction in reductions(readings.step))
     slips = []
-    for words, part in chain([(_SHARED, readings)], smaller):
+    for reduction, part in chain([(Reduction(readings.sides, _SHARED), readings)], smaller):
         found = _by_parts(part, row, iter(range(MAX_PARTS)), is_checked=part is readings)
-        slips += [_through(words, one) for one in found if one.status == "refuted"]
+        slips += [_through(reduction.words, one) for one in found if one.status == "refuted"]
         if found and all(one.status == "proved" for one in found):
-            yield _through(words, _together(found))
+            yield _proved_through(reduction, _together(found))
     yield from slips if readings.step.role == roles.CLAIM else ()
 
 
@@ -160,6 +160,12 @@ def _settled(part: Readings, row: StepResult, turns: Iterator[int]) -> StepResul
 def _together(parts: Sequence[StepResult]) -> StepResult:
     assumed = tuple(dict.fromkeys(choice for part in parts for choice in part.assumed))
     return replace(parts[0], message="; and ".join(dict.fromkeys(part.message for part in parts)), assumed=assumed)
+
+
+def _proved_through(reduction: Reduction, proof: StepResult) -> StepResult:
+    if reduction.gap:
+        return replace(proof, status="undecided", message=reduction.gap, verdict=None)
+    return _through(reduction.words, proof)
 
 
 def _through(words: str, row: StepResult) -> StepResult:

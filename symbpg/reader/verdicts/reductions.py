@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 from symbpg.reader.meaning.normalisation import filled, is_an_optimum, without_optimum
 from symbpg.reader.meaning.outline import Step
 from symbpg.reader.text.decoration import PROSE
-from symbpg.reader.text.syntax import Node, product
+from symbpg.reader.text.syntax import NOTHING, Node, product
 from symbpg.reader.verdicts.checker import Sides
 
 _CONSTANT = ("const", "constant", "constants", "cst")
+_OTHER_VALUES = r"the two problems have the same solutions, but values of opposite sign; write \arg before each"
 _SCALES = (r"\beta", r"\alpha", r"\tau", r"\eta", r"\lambda")
 
 
@@ -33,7 +34,8 @@ def reductions(step: Step) -> Iterator[Reduction]:
         elif gradients := _up_to_a_constant(left, right, step.setting.vocabulary.parameters[0]):
             yield Reduction(gradients, "up to a constant")
     if right and step.earlier and step.earlier.tree and step.earlier.tree != right:
-        yield Reduction((step.earlier.tree, right), "against the formula before it")
+        gap = "" if step.is_earlier_settled else "it follows from the formula before it, which is not proved"
+        yield Reduction((step.earlier.tree, right), "against the formula before it", gap=gap)
 
 
 def _up_to_a_constant(left: Node, right: Node, parameter: str) -> Sides | None:
@@ -61,9 +63,12 @@ def _is_a_problem(side: Node) -> bool:
 
 def _variable(side: Node) -> str:
     """What it is optimised over. A policy counts as its parameters."""
-    scripts = [factor.sub for factor in _first_term(side).factors[:2] if factor.sub]
-    names = [node.text for script in scripts[:1] for node in script.walk() if node.kind == "name"]
+    names = [node.text for node in _range(side).walk() if node.kind == "name"]
     return "".join(names[:1]).replace(r"\pi", r"\theta")
+
+
+def _range(side: Node) -> Node:
+    return next((factor.sub for factor in _first_term(side).factors[:2] if factor.sub), NOTHING)
 
 
 def _of_problems(left: Node, right: Node) -> Iterator[Reduction]:
@@ -71,14 +76,17 @@ def _of_problems(left: Node, right: Node) -> Iterator[Reduction]:
     operators = [str(product(_first_term(side).factors[:2])).partition("_")[0] for side in (left, right)]
     if ("arg" in operators[0]) != ("arg" in operators[1]) or _variable(left) != _variable(right):
         return
+    if _range(left) != _range(right) and any(_range(side).kind != "name" for side in (left, right)):
+        return  # One function has different maxima over different sets.
     sign = "-" * (("max" in operators[0]) != ("max" in operators[1]))
     one, other = (Node("group", "[", (_objective(side),)) for side in (left, right))
     is_a_place = all("arg" in operator for operator in operators)
     scales = [name for name in _SCALES if left.mentions(name) or right.mentions(name)] if sign or is_a_place else []
     factors = ["", *scales, *(rf"\frac{{1}}{{{name}}}" for name in scales)]
     words = "as two problems with the same solutions" if sign or is_a_place else "without the optimum"
+    gap = _OTHER_VALUES if sign and not is_a_place else ""
     for factor in factors:
-        yield Reduction((one, filled(f"{sign} {factor} B", B=other)), words)
+        yield Reduction((one, filled(f"{sign} {factor} B", B=other)), words, gap=gap)
     for factor in factors if is_a_place else ():
         yield Reduction((filled(r"\nabla A", A=one), filled(rf"{sign} {factor} \nabla B", B=other)), words)
 

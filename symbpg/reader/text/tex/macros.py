@@ -18,7 +18,7 @@ from symbpg.reader.text.tex.input import Input, tokens_of, too_long
 from symbpg.reader.text.tokens import Token, spelling
 
 _DEFINITION = re.compile(rf"(?:{'|'.join(map(re.escape, (*DEFINERS, chr(92) + 'let')))})(?![a-zA-Z])")
-_LONGEST_DEFINITION = 2_000
+_LONGEST_DEFINITION, _LONGEST_NAME = 2_000, 100
 # MathJax and KaTeX settings: `E: "\\mathbb{E}"` or `"\\norm": ["\\|#1\\|", 1]`.
 _SETTING = re.compile(r"""\\*(\w+)["']?\s*:\s*\[?\s*(r?)(["'])([^\n]{0,300}?)\3""")
 # Those of LaTeX's own commands that an author might test for, or provide.
@@ -28,7 +28,10 @@ _BUILT_IN = re.compile(
     r"|leq|geq|pdfoutput|section|documentclass|text|mathbb|mathcal|mathbf|mathrm|operatorname)"
 )
 # Their redefinitions only adjust spacing and numbering.
-_KEPT = re.compile(r"\\(?:left|right|begin|end|par|label|tag|ref|eqref|cite[pt]?|\\)")
+_KEPT = re.compile(
+    r"\\(?:left|right|begin|end|par|label|tag|ref|eqref|cite[pt]?|\\)"
+    r"|\\(?:begin|end)\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
+)
 
 
 class Macros:
@@ -184,7 +187,15 @@ class Macros:
 
     def constructed_name(self, stream: Input) -> str:
         r"""What `\csname` makes of the tokens up to `\endcsname`."""
-        return "\\" + spelling(self.expand(stream.until(r"\endcsname")))
+        name: list[Token] = []
+        for token in self.expanded(stream):
+            if token.text == r"\endcsname":
+                return "\\" + spelling(name)
+            if len(name) == _LONGEST_NAME:
+                break
+            name.append(token)
+        stream.push(name)
+        raise UnreadableError(r"a \csname has no \endcsname")
 
     def _let(self, stream: Input) -> None:
         name = stream.take()
