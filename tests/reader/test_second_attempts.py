@@ -36,7 +36,37 @@ $$\log p_\theta(\tau) = \sum_{t=0}^{T-1} \pi_\theta(a_t|s_t) + \text{const}$$ �
 $$\arg\max_\pi {SOFT} = \arg\min_\pi E_{{a \sim \pi}}[\log \pi(a|s) - \frac{{1}}{{\beta}} r(s,a)]$$ ⇒ proved
 $$\arg\max_\pi E_{{a \sim \pi}}[r(s,a)] = \arg\min_\pi E_{{a \sim \pi}}[r(s,a)]$$ ⇒ refuted""",
     "a left side that is repeated": rf"""$$\nabla \det F = 2 {VALUE}$$ ⇒ unread
-$$\nabla \det F = 2 V^\pi(s)$$ ⇒ proved""",
+$$\nabla \det F = 2 V^\pi(s)$$ ⇒ undecided
+$$\nabla \det F = -2 V^\pi(s)$$ ⇒ refuted""",
+    "a maximum is not a minimum": rf"""
+$$\max_\pi {SOFT} = \min_\pi E_{{a \sim \pi}}[\log \pi(a|s) - \frac{{1}}{{\beta}} r(s,a)]$$ ⇒ undecided""",
+    "maxima over two sets": rf"""$$\max_{{\pi \in C}} {VALUE} = \max_{{\pi \in D}} V^\pi(s)$$ ⇒ unread""",
+    "matrices do not commute": r"""$$M K = K M$$ ⇒ unread
+$$(F + D)^2 = F F + F D + F D + D D$$ ⇒ unread
+$$F(\theta) (K + D) = (K + D) F(\theta)$$ ⇒ unread
+$$F D + F K = F D + K F$$ ⇒ unread""",
+    "products that keep their order, or are of numbers": r"""$$F (K + D) = F K + F D$$ ⇒ proved
+$$E[X Y] = E[Y X]$$ ⇒ proved
+<!-- symbpg: F, K are any constant -->
+$$F K = K F$$ ⇒ proved""",
+    "a letter that is differentiated is a function": r"""$$\nabla \log a = \frac{\nabla a}{a}$$ ⇒ proved
+$$\nabla \log a = a \nabla a$$ ⇒ unread
+$$\nabla (\sigma u) = \sigma \nabla u + u \nabla \sigma$$ ⇒ proved
+$$\nabla (\sigma u) = \sigma \nabla u - u \nabla \sigma$$ ⇒ refuted""",
+    "an inverse function": r"""$$u + g^{-1}(z) g(z) = u + \frac{g(z)}{g(z)}$$ ⇒ unread""",
+    "a derivative on both sides defines nothing": r"""
+$$\nabla m_\theta(y) = m_\theta(y) \nabla \log m_\theta(y)$$ ⇒ proved
+$$\nabla m_\theta(y) = m_\theta(y) \nabla m_\theta(y)$$ ⇒ refuted""",
+    "a recursion in one episode of a batch": r"""$$G_{i,t} = \sum_{k=t}^{T-1} \gamma^{k-t} r_{i,k}$$
+$$G_{i,t} = r_{i,t} + \gamma G_{i,t+1}$$ ⇒ proved
+$$G_{i,t} = r_{i,t+1} + \gamma G_{i,t+1}$$ ⇒ refuted""",
+    "a sum over the outcomes of a law": r"""
+$$\sum_{y \sim m_\theta} \nabla m_\theta(y) = \nabla \sum_{y \sim m_\theta} m_\theta(y) = 0$$ ⇒ proved proved
+$$\sum_{y \sim m_\theta} m_\theta(y) f(y) = E_{y \sim m_\theta}[f(y)]$$ ⇒ proved""",
+    "a temperature": r"""
+$$\tau \nabla \log \sum_{i=1}^n e^{u_i(\theta)/\tau} = \frac{\sum_{i=1}^n e^{u_i(\theta)/\tau} \nabla u_i(\theta)}
+{\sum_{i=1}^n e^{u_i(\theta)/\tau}}$$""".replace("\n{", " {") + " ⇒ proved",
+    "labels in words": r"""$$2 L_{\text{on-line}} - L_{\text{off-line}} = L_{\text{on-line}} \nabla 1 + L_{\text{on-line}}$$ ⇒ unread""",
     "a sign in a second formula": r"""$$J(\theta) = \sum_y \pi(y|x) (r(x,y) - \beta \log \pi(y|x))$$
 $$J(\theta) = \sum_y \pi(y|x) r(x,y) + \beta \sum_y \pi(y|x) \log \pi(y|x)$$ ⇒ refuted""",
     "a log that is left out": r"""When the rewards are sparse,
@@ -69,3 +99,9 @@ def test_each_step_has_its_status(assert_marks, name):
 def test_the_message_names_the_edit(steps_of):
     (step,) = steps_of(rf"$$\det F + {VALUE} = \det F - V^\pi(s)$$")
     assert step.message.endswith(r"it holds with the other sign for `V^{\pi}(s)` on the right")
+
+
+def test_a_step_follows_from_a_formula_that_is_proved(steps_of):
+    """The first formula says what ∇W is, so the second is about that."""
+    steps = steps_of(f"$$\\nabla W = 2 {VALUE}$$\n$$\\nabla W = 2 V^\\pi(s)$$")
+    assert [step.status for step in steps] == ["definition", "proved"]

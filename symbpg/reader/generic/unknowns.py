@@ -63,12 +63,20 @@ def is_variable(node: Node, frame: Frame) -> bool:
         return False
     if node not in frame.bound and (r"\pi" in node.text or node.text in frame.vocabulary.laws):
         return False
-    if node not in frame.bound and _is_differentiated(node, frame):
+    if node not in frame.bound and (_is_differentiated(node, frame) or _is_a_temperature(node, frame)):
         return False
     drawn = (item for operator in frame.state.nodes for item in bound_items(operator, frame.vocabulary))
     is_known = frame.vocabulary.sort(node) in ("state", "action", "sample", "episode") and stem(node) not in "AS"
     is_an_argument = node.letter in _OUTCOMES and _is_only_an_argument(node, frame)
     return is_known or is_an_argument or node in frame.bound or any(stem(item) == stem(node) for item in drawn)
+
+
+def _is_a_temperature(node: Node, frame: Frame) -> bool:
+    """Nobody divides by an episode."""
+    fractions = (part.parts[1] for part in frame.state.nodes if part.kind == "fraction")
+    slashes = (after for part in frame.state.nodes for sign, after in pairwise(part.factors) if sign.letter == "/")
+    terms = (t for d in (*fractions, *slashes) for t in (d.unwrapped.parts if d.unwrapped.kind == "sum" else (d,)))
+    return node == EPISODE and any(node in term.factors for term in terms)
 
 
 def _is_only_an_argument(letter: Node, frame: Frame) -> bool:
@@ -109,7 +117,7 @@ def symbol(name: Node, group: Node | None, frame: Frame, lower: Lower, is_drawn_
     """`name` has no power. `group` holds its arguments."""
     if group is None and _is_constant(name, frame):
         frame.state.unknowns.add(constant := frame.state.name(str(name)))
-        return sympy.Symbol(constant, real=True, positive=name.text in POSITIVE or None)
+        return sympy.Symbol(constant, real=True, positive=name.text in (*POSITIVE, EPISODE.text) or None)
     label, scripts = _scripts(name, frame, lower)
     subjects, given = places(group, frame)
     trained = [value for parameter, value in frame.state.parameters.items() if _moves(name, group, parameter, frame)]
@@ -211,7 +219,7 @@ def _is_outcome(name: Node, subject: Node, frame: Frame) -> bool:
 
 
 def _is_constant(name: Node, frame: Frame) -> bool:
-    if is_index(name, frame):
+    if is_index(name, frame) or _is_a_temperature(name, frame):
         return name not in frame.bound
     is_plain = not any(is_index(n, frame) or n.text in frame.vocabulary.parameters for n in list(name.walk())[1:])
     if name.text not in _CONSTANTS or not is_plain or is_variable(name, frame) or _is_averaged(name, frame):

@@ -63,7 +63,7 @@ def as_latex(tokens: Sequence[Token]) -> str:
     """LaTeX that prints undecorated tokens, and is read back as them."""
     texts = (
         _PRINTED.get(token.text)
-        or (rf"\mathrm{{{token.text}}}" if re.fullmatch("[A-Za-z]{2,}", token.text) else token.text)
+        or (rf"\mathrm{{{token.text}}}" if re.fullmatch("[A-Za-z]{2}[A-Za-z0-9]*", token.text) else token.text)
         for token in tokens
     )
     return re.sub(r" ?([_^{(]) ?| ([})',])", r"\1\2", " ".join(texts))
@@ -218,10 +218,16 @@ def _braced(tokens: list[Token], at: Token) -> list[Token]:
     return [at.spelled("{"), *tokens, (tokens[-1] if tokens else at).spelled("}")]
 
 
+def _as_a_label(token: Token) -> Token:
+    """The words in a script tell one symbol from another, as in L_{on-policy} and L_{off-policy}."""
+    label = re.sub(r"[^A-Za-z0-9]", "", token.note) if token.text == PROSE else ""
+    return token.spelled(label)._replace(note="") if re.match("[A-Za-z]{2}", label) else token
+
+
 def _script(mark: Token, body: list[Token]) -> list[Token]:
     if all(token.text == "'" for token in body):
         return body
-    body = [token for token in body if token.text != r"\forall"]
+    body = [_as_a_label(token) for token in body if token.text != r"\forall"]
     if len(body) == 3 and body[1].text == r"\epsilon" and re.search("[A-Z]", body[2].text):
         body[1] = body[1].spelled(r"\in")
     if spelling(body) in ("+", "-"):
@@ -266,7 +272,8 @@ def _lettering(command: Token, body: list[Token], depth: int) -> list[Token]:
         return [command.spelled("Indicator")] if word == "1" else _strip(body, depth)
     stream, tokens = Stream(body), list[Token]()
     while stream.peek():
-        tokens += [command.spelled(PROSE)] * bool(stream.until("$"))
+        if words := stream.until("$"):
+            tokens.append(command.spelled(PROSE)._replace(note=spelling(words)))
         tokens += _strip(stream.until("$"), depth)
     return tokens
 

@@ -24,6 +24,8 @@ class Reduction:
     sides: Sides
     words: str
     """How it comes from the step."""
+    gap: str = ""
+    """What the step says beyond it. With a gap, it may show a slip but proves nothing."""
 
 
 def reductions(step: Step) -> Iterator[Reduction]:
