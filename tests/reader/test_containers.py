@@ -137,3 +137,9 @@ def test_bad_files_are_refused(tmp_path):
             check_document(tmp_path / name)
     with pytest.raises(SymbpgError, match="cannot read"):
         check_document(tmp_path / "missing.md")
+
+
+def test_the_overlays_of_a_slide_are_all_read(statuses):
+    slide = r"""\begin{align*} \nabla \pi(a|s) \onslide<2->{&= \pi(a|s) \nabla \log \pi(a|s) \\}
+\uncover<3>{&= \alert{\nabla \log \pi(a|s)}} \pause \end{align*}"""
+    assert statuses(slide, "slides.tex") == ["proved", "refuted"]

@@ -59,14 +59,17 @@ $$\nabla m_\theta(y) = m_\theta(y) \nabla \log m_\theta(y)$$ ⇒ proved
 $$\nabla m_\theta(y) = m_\theta(y) \nabla m_\theta(y)$$ ⇒ refuted""",
     "a recursion in one episode of a batch": r"""$$G_{i,t} = \sum_{k=t}^{T-1} \gamma^{k-t} r_{i,k}$$
 $$G_{i,t} = r_{i,t} + \gamma G_{i,t+1}$$ ⇒ proved
-$$G_{i,t} = r_{i,t+1} + \gamma G_{i,t+1}$$ ⇒ refuted""",
+$$G_{i,T} = 0, \qquad G_{i,t} = r_{i,t+1} + \gamma G_{i,t+1}$$ ⇒ proved refuted""",
     "a sum over the outcomes of a law": r"""
 $$\sum_{y \sim m_\theta} \nabla m_\theta(y) = \nabla \sum_{y \sim m_\theta} m_\theta(y) = 0$$ ⇒ proved proved
 $$\sum_{y \sim m_\theta} m_\theta(y) f(y) = E_{y \sim m_\theta}[f(y)]$$ ⇒ proved""",
     "a temperature": r"""
-$$\tau \nabla \log \sum_{i=1}^n e^{u_i(\theta)/\tau} = \frac{\sum_{i=1}^n e^{u_i(\theta)/\tau} \nabla u_i(\theta)}
-{\sum_{i=1}^n e^{u_i(\theta)/\tau}}$$""".replace("\n{", " {") + " ⇒ proved",
-    "labels in words": r"""$$2 L_{\text{on-line}} - L_{\text{off-line}} = L_{\text{on-line}} \nabla 1 + L_{\text{on-line}}$$ ⇒ unread""",
+$$\tau \nabla \sum_{i=1}^n e^{u_i(\theta)/\tau} = \sum_{i=1}^n e^{u_i(\theta)/\tau} \nabla u_i(\theta)$$ ⇒ proved""",
+    "a divergence and an entropy of bare laws": r"""
+$$KL(m \| n) = \sum_y m(y) (\log m(y) - \log n(y))$$ ⇒ proved
+$$KL(m \| n) = \sum_y m(y) (\log m(y) + \log n(y))$$ ⇒ refuted
+$$H(m) + KL(m \| n) = -\sum_y m(y) \log n(y)$$ ⇒ proved""",
+    "labels in words": r"""$$\nabla L_{\text{on-line}} - \nabla L_{\text{off-line}} = 0$$ ⇒ unread""",
     "a sign in a second formula": r"""$$J(\theta) = \sum_y \pi(y|x) (r(x,y) - \beta \log \pi(y|x))$$
 $$J(\theta) = \sum_y \pi(y|x) r(x,y) + \beta \sum_y \pi(y|x) \log \pi(y|x)$$ ⇒ refuted""",
     "a log that is left out": r"""When the rewards are sparse,
@@ -101,7 +104,6 @@ def test_the_message_names_the_edit(steps_of):
     assert step.message.endswith(r"it holds with the other sign for `V^{\pi}(s)` on the right")
 
 
-def test_a_step_follows_from_a_formula_that_is_proved(steps_of):
-    """The first formula says what ∇W is, so the second is about that."""
-    steps = steps_of(f"$$\\nabla W = 2 {VALUE}$$\n$$\\nabla W = 2 V^\\pi(s)$$")
+def test_a_step_follows_from_a_formula_that_defines_its_left_side(steps_of):
+    steps = steps_of(rf"$$W = \det F + {VALUE}$$" + "\n" + r"$$W = \det F + V^\pi(s)$$")
     assert [step.status for step in steps] == ["definition", "proved"]

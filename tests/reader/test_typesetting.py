@@ -23,6 +23,12 @@ BODIES = {
     "nested definition": (r"\def\make#1{\def\m##1{#1##1}}\make{1}$x=\m{2}$", "12"),
     "delimited": (r"\def\m(#1,#2){#2#1}$x=\m(1,{2})$", "21"),
     "csname": (r"\expandafter\def\csname m\endcsname{5}$x=\m$ $x=\csname m\endcsname$", "5 5"),
+    "two csnames": (r"\def\m{5}\expandafter\let\csname p\expandafter\endcsname\csname m\endcsname$x=\p$", "5"),
+    "patched display": (
+        r"\let\old\align\let\oldend\endalign\renewenvironment{align}{\relax\old}{\oldend}"
+        r"\begin{align}x=1\nonumber\end{align}",
+        "1",
+    ),
     "xparse": (r"\NewDocumentCommand\m{s O{1} o}{\IfBooleanT{#1}{9}#2\IfValueT{#3}{#3}}$x=\m$ $x=\m*[2][3]$", "1 923"),
     "unused body": (r"\newcommand\m{$x=1$}\newcommand\p{\[x=2\]}\p", "2"),
     "dropped argument": (r"\newcommand\todo[1]{}\newcommand\pick[2]{#2}\todo{$x=1$}\pick{$x=2$}{$x=3$}", "3"),

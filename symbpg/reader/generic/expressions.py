@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -185,8 +186,9 @@ def _symbol(head: Node, rest: Sequence[Node], frame: Frame) -> Factor:
 
 def _takes(name: Node, group: Node, frame: Frame) -> bool:
     if not group.is_bracket or unknowns.is_index(name, frame):
+        is_an_entropy = name.letter == "H" and group.is_bracket and _with_outcome(group.parts[0], frame) is not None
         is_at_an_outcome = group.text == "(" and unknowns.is_variable(group.parts[0], frame)
-        return is_at_an_outcome or frame.vocabulary.takes(name, group)
+        return is_an_entropy or is_at_an_outcome or frame.vocabulary.takes(name, group)
     is_function = name.text in ("f", "g", "h", "F", "J", "L", r"\mathcal{L}", "O", "KL", "Indicator", r"\pi", "p", "q")
     is_sigmoid = name.letter in (r"\sigma", r"\sigma'", r"\phi") or (len(name.text) > 2 and name.text.isalpha())
     is_named = is_sigmoid or (is_function and (group.text == "(" or name.text in ("KL", "Indicator")))
@@ -221,9 +223,24 @@ def _value(name: Node, group: Node | None, frame: Frame) -> Any:
         return lower(*written)
     if group and (joint := joint_laws.probability(name, group, frame, lower)) is not None:
         return joint
-    if group and name.letter == "KL" and (divergence := _divergence(group.parts[0], frame)):
+    if group and name.letter == "KL" and (divergence := _divergence(_with_outcomes(group.parts[0], frame), frame)):
         return lower(divergence, frame)
+    if group and name.letter in ("H", r"\mathcal{H}") and (law := _with_outcome(group.parts[0], frame)):
+        return lower(filled(r"-\sum_X [P] \log [P]", X=unknowns.subject(law.factors[-1]), P=law), frame)
     return unknowns.symbol(name, group, frame, lower)
+
+
+def _with_outcomes(laws: Node, frame: Frame) -> Node:
+    return replace(laws, parts=tuple(_with_outcome(law, frame) or law for law in laws.parts))
+
+
+def _with_outcome(law: Node, frame: Frame) -> Node | None:
+    """The p(y) for a bare p, if that is the one way in which the step applies it."""
+    pairs = (pair for node in frame.state.nodes for pair in pairwise(node.factors))
+    groups = {replace(group, sup=None) for name, group in pairs if name == law and group.text == "("}
+    if len(groups) != 1 or not unknowns.is_variable(unknowns.subject(group := groups.pop()), frame):
+        return None
+    return product([law, group])
 
 
 def _divergence(laws: Node, frame: Frame) -> Node | None:

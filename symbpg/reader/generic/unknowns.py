@@ -82,7 +82,9 @@ def _is_a_temperature(node: Node, frame: Frame) -> bool:
 def _is_only_an_argument(letter: Node, frame: Frame) -> bool:
     """As is the y of ∇ log s_θ(y), which is then no function of θ."""
     pairs = (pair for node in frame.state.nodes for pair in pairwise(node.factors))
-    groups = (group for name, group in pairs if name.kind == "name" and name.text not in OPERATORS and group.text == "(")
+    groups = (
+        group for name, group in pairs if name.kind == "name" and name.text not in OPERATORS and group.text == "("
+    )
     count = sum(item == letter for group in groups for items in places(group, frame) for item in items)
     return count == frame.state.nodes.count(letter)
 

@@ -33,6 +33,9 @@ def learn(vocabulary: Vocabulary, trees: Sequence[Node], keeps_indices: bool = F
     owned = (node for node in nodes if node.text in (r"\pi", "V", "Q", "A"))
     vocabulary.agents |= {word for node in owned for word in words if node.mentions(word)} | (words & {"old", "new"})
     _learn_indices(vocabulary, nodes)
+    numbered = {stem(node) for node in nodes if node.sup and node.sup.unwrapped.letter == "n"}
+    has_steps = any(str(node.sub).startswith("t+n") for node in nodes)
+    vocabulary.counts_steps = has_steps and not numbered & {r"\tau", *vocabulary.states}
     vocabulary.indices |= {node.text for node in nodes if re.fullmatch(r"t_\d", node.text)}
     # The x of P(s → x, k).
     arrivals = (node.parts for node in nodes if node.signs == (r"\to",) and stem(node.parts[0]) in vocabulary.states)

@@ -72,7 +72,7 @@ def role(statement: Statement, number: int, glossary: Glossary) -> Role:
         return SUPPOSITION
     if sign == "=" and str(right) == "0" and _seeks_an_optimum(statement.sides[0].tree, glossary.vocabulary):
         return STATIONARITY
-    if statement.in_margin and not is_long:
+    if statement.in_margin and not is_long and not _is_a_usual_recursion(statement, glossary):
         return Role("setting", "a remark in the margin")
     has_decimals = any("." in n.text for tree in (left, right) if tree for n in tree.walk() if n.kind == "number")
     if has_decimals and sign not in ORDERS and any(tree and is_numeric_alone(tree) for tree in (left, right)):
@@ -80,6 +80,14 @@ def role(statement: Statement, number: int, glossary: Glossary) -> Role:
     return (
         POINTWISE if len(statement.signs) == 1 and sign == "=" and not is_long and _is_pointwise(left, right) else CLAIM
     )
+
+
+def _is_a_usual_recursion(statement: Statement, glossary: Glossary) -> bool:
+    """G_t = r_t + γ G_{t+1} is a claim, even in the margin or about one episode of a batch."""
+    head, bodies = head_of(statement, glossary.vocabulary), statement.trees[1:2]
+    if head is None or not head.times or not is_customary(head) or glossary.is_of_the_model(head):
+        return False
+    return any(body.kind == "sum" and glossary.is_recursive(head, body) for body in bodies)
 
 
 def _is_pointwise(left: Node | None, right: Node | None) -> bool:
@@ -147,9 +155,8 @@ def _may_describe(statement: Statement, glossary: Glossary) -> bool:
     head, trees = head_of(statement, glossary.vocabulary), statement.trees[:2]
     if trees and is_an_optimum(trees[0]) and glossary.vocabulary.lone_use(without_optimum(trees[0])):
         return True
-    if head and head.episode and is_customary(head) and trees[1:] and glossary.is_recursive(head, trees[1]):
-        return glossary.is_of_the_model(head)
-    if head and (head.episode or glossary.is_of_the_model(head) or glossary.is_episode_law(head)):
+    is_sampled = head and head.episode and not _is_a_usual_recursion(statement, glossary)
+    if head and (is_sampled or glossary.is_of_the_model(head) or glossary.is_episode_law(head)):
         return True
     other = glossary.vocabulary.lone_use(trees[1]) if head and trees[1:] else None
     if head and other and (not statement.formula.displayed or (head.name == other.name and head.name in VALUES)):

@@ -118,6 +118,8 @@ class Vocabulary:
     declared: set[str] = field(default_factory=set)
     has_policy_of_outcomes: bool = False
     """Whether π mostly stands as π(x), so that a bare π does too."""
+    counts_steps: bool = False
+    """Whether the n of G^{(n)} is a number of steps, and not that of an episode."""
     has_policy_b: bool = False
     """Whether b names the behaviour policy, as in ρ_b, and so may be no baseline."""
 
@@ -255,6 +257,8 @@ class Vocabulary:
                 use = self._with_argument(use, item, episodes, "given")
         if use.power and use.is_function and not (is_transpose(use.power) or str(use.power) in ("2", "-1")):
             use = replace(use, problem=f"in `{use.typed}`, `{use.power}` may be a power or the number of an iterate")
+        if group and str(use.power) == "-1" and use.name in ("f", "g", "h", r"\sigma", r"\phi"):
+            use = replace(use, problem=f"`{use.typed}` may be a reciprocal or an inverse function")
         return self._with_outer_script(use, group.sup, episodes) if group and group.sup else use
 
     def _with_outer_script(self, use: Use, script: Node, episodes: set[str]) -> Use:
@@ -274,7 +278,8 @@ class Vocabulary:
     def _with_script(self, use: Use, item: Node, episodes: set[str], is_below: bool) -> Use:
         letter = item.unwrapped.text if item.kind == "group" and not item.unwrapped.parts else item.letter
         is_variable = use.name.rstrip("'") in (*self.states, *self.actions, r"\tau", "r")
-        if letter in episodes or (not is_below and letter in ("i", "n", "j") and (is_variable or item.kind == "group")):
+        numbers = ("i", "j") if self.counts_steps else ("i", "n", "j")
+        if letter in episodes or (not is_below and letter in numbers and (is_variable or item.kind == "group")):
             return replace(use, episode=letter)
         if use.name == r"\tau" and letter in ("i", "j", "k", "n", "g", "m"):
             return replace(use, episode=letter)

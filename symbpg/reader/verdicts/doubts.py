@@ -40,17 +40,19 @@ def about_a_proof(step: Step, outcome: Outcome) -> Iterator[str]:
         yield "a side seems to run on into another formula; write it in one"
     if pair := matrices.reordered([side.tree for side in (step.left, step.right) if side.tree], step.setting):
         yield f"it holds only if `{pair[0]}` and `{pair[1]}` commute; if they are numbers, declare each `any constant`"
-    if outcome.verdict is not None and _differentiates_only_letters(outcome.verdict):
-        yield "it holds only as 0 = 0, since nothing says that what it differentiates depends on θ"
+    if outcome.verdict is not None and (letter := _differentiated_letter(step, outcome.verdict)):
+        yield f"it is not said whether `{letter}` depends on θ"
 
 
-def _differentiates_only_letters(verdict: Verdict) -> bool:
-    """With a for an action, ∇ log a = a ∇a would be proved. A lemma means any function by such a letter."""
-    operands = [[gradient.args[0] for gradient in sympy.sympify(s).atoms(grad)] for s in (verdict.lhs, verdict.rhs)]
-    plain = (sympy.Atom, AppliedUndef, sympy.Add, sympy.Mul, sympy.Pow, sympy.log, sympy.exp)
-    parts = (part for side in operands for operand in side for part in sympy.preorder_traversal(operand))
-    has_letters = all(any(operand.free_symbols for operand in side) for side in operands)
-    return has_letters and all(isinstance(part, plain) and part != theta for part in parts)
+def _differentiated_letter(step: Step, verdict: Verdict) -> str:
+    """A lemma means any function by such a letter. With a for an action, ∇ log a = a ∇a would be proved as 0 = 0."""
+    sides = sympy.Tuple(verdict.lhs, verdict.rhs)
+    if 0 in sides or any(d.topic == "kind" for d in step.setting.written):
+        return ""
+    operands = (gradient.args[0] for gradient in sides.atoms(grad))
+    insides = (operand.args[0] if isinstance(operand, sympy.log) else operand for operand in operands)
+    letters = (inside.args[0] if str(inside.func) == "value" else inside for inside in insides)
+    return min({text(letter) for letter in letters if letter.is_Symbol and letter != theta} - {"b", "c"}, default="")
 
 
 def about_a_refutation(step: Step, outcome: Outcome) -> Iterator[str]:
