@@ -5,6 +5,24 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "a divergence in the state of the step": r"""
+$$KL(\pi \| \mu) = \sum_a \pi(a|s) \log \frac{\pi(a|s)}{\mu(a|s)}$$ ⇒ proved
+$$KL(\mu \| \pi) = \sum_a \pi(a|s) \log \frac{\pi(a|s)}{\mu(a|s)}$$ ⇒ refuted
+$$-\log \pi(a_t|s_t) = H(\pi(\cdot|s_t))$$ ⇒ unread""",
+    "numbered actions": r"""
+$$V^\pi(s_i) = \sum_k \pi(a_k|s_i) Q^\pi(s_i, a_k)$$ ⇒ proved
+$$\sum_{i=1}^n \nabla \pi(a_i|s) = 0$$ ⇒ proved
+$$\sum_{i=1}^n \pi(a_i|s) Q^\pi(s, a_i) = -V^\pi(s)$$ ⇒ refuted""",
+    "a mean that is given the place of a value": r"""
+$$E[r + \gamma V^\pi(s')] = Q^\pi(s, a)$$ ⇒ proved
+$$E[r_t + \gamma V^\pi(s_{t+1})] - V^\pi(s_t) = Q^\pi(s_t, a_t) - V^\pi(s_t)$$ ⇒ proved
+$$E[r_t + V^\pi(s_{t+1})] - V^\pi(s_t) = Q^\pi(s_t, a_t) - \gamma V^\pi(s_t)$$ ⇒ refuted""",
+    "what a text may leave out": r"""
+$$\log p_\theta(\tau) = \sum_{t=0}^{T-1} (\log \pi_\theta(a_t|s_t) + \log p(s_{t+1}|s_t, a_t))$$ ⇒ unread
+$$r(s, a) + \gamma Q^\pi(s', \pi(s')) = Q^\pi(s, a)$$ ⇒ unread""",
+    "a critic with the letter θ": r"""
+$$\nabla_\theta (G_t - V_\theta(s_t))^2 = -2 (G_t - V_\theta(s_t)) \nabla_\theta V_\theta(s_t)$$ ⇒ proved
+$$\nabla_\theta (G_t - V_\theta(s_t))^2 = 2 (G_t - V_\theta(s_t)) \nabla_\theta V_\theta(s_t)$$ ⇒ refuted""",
     "a logarithm that reaches an exponential": r"""
 $$\log \frac{1}{2} \mu(a|s) \exp(Q(s, a)) = \log \mu(a|s) + Q(s, a) - \log 2$$ ⇒ proved
 $$\log \frac{1}{2} \mu(a|s) \exp(Q(s, a)) = \log \mu(a|s) + Q(s, a) + \log 2$$ ⇒ refuted""",

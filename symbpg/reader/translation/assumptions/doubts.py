@@ -9,12 +9,27 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
-from symbpg.notation import G, J, P, Sum, average_reward, grad, indicator, p0, relative_Q, relative_V, reward, s
+from symbpg.notation import (
+    G,
+    J,
+    P,
+    Product,
+    Sum,
+    average_reward,
+    grad,
+    indicator,
+    p0,
+    relative_Q,
+    relative_V,
+    reward,
+    s,
+)
 from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Binder, Moment
 from symbpg.notation.tables import OfPolicy, PolicyAt, TimedValue
 from symbpg.notation.variables import ActionSymbol, Coordinate, StateSymbol
 from symbpg.reader.meaning.declarations import Convention
+from symbpg.reader.meaning.vocabulary import DIVERGENCES
 from symbpg.reader.translation.context import Context
 from symbpg.reader.translation.episodes.placeholders import is_idle, loose
 from symbpg.reader.translation.symbols.probabilities import CONTEXT
@@ -33,6 +48,12 @@ def about(sides: Sequence[Any], context: Context) -> Iterator[str]:
 
 
 def _of_one_side(one: Any, other: Any) -> Iterator[str]:
+    is_a_path = one.has(p0(s[0])) and one.has(Product) and not one.has(grad, Moment)
+    if is_a_path and other.has(PolicyAt) and not other.has(p0):
+        yield "its probability of an episode may be one from a given start"
+    following = (state for state in one.free_symbols - other.free_symbols if isinstance(state, StateSymbol))
+    if any(state.name.endswith("'") for state in following) and one.has(*_PAID) and not one.has(P):
+        yield "a next state is free on one side only, so it may be a sample, or the only one that can follow"
     chance = one.args[0] if isinstance(one, grad) else None
     is_a_score = isinstance(chance.args[0] if isinstance(chance, sympy.log) else chance, PolicyAt)
     if is_a_score and other != 0 and not other.has(grad, Moment, sympy.log):
@@ -74,8 +95,11 @@ def _of_its_variables(sides: Sequence[Any], context: Context) -> Iterator[str]:
         yield "a sum has terms that are all alike, so a letter may be misread"
     for tree, other in zip(context.sides, sides[::-1], strict=True):
         head = tree.factors[0] if len(tree.factors) == 2 and tree.factors[1].is_bracket else tree
-        if head.text == "KL" and set(loose(other)) - {s[0]} and context.has_tokens:
-            yield "a divergence is set equal to a function of one sample, which may be its estimate"
+        is_sampled = (
+            set(loose(other)) - {s[0]} if context.has_tokens else any(type(v) is ActionAt for v in loose(other))
+        )
+        if head.text in DIVERGENCES and is_sampled:
+            yield "a divergence or an entropy is set equal to a function of one sample, which may be its estimate"
         if head.letter == "f" and not context.setting.lookup(context.setting.vocabulary.symbol(tree)):
             yield "`f` is not defined"
 

@@ -102,6 +102,9 @@ def _plain(kind: type, bodies: Sequence[Node], draws: Sequence[Draw], given: Seq
         context.where[Eq(policy, pi)] = None
     if not conditions and scope.acting and not context.standalone and not _is_centring(bodies[0], scope):
         context.guess("an expectation inside another does not say what it is given")
+    is_in_a_place = bool(scope.expanding) and any(item.sub for item in scope.expanding[-1].head.arguments)
+    if is_in_a_place and not (conditions or items or context.standalone):
+        context.guess(f"the mean in the definition of `{scope.expanding[-1].head.typed}` does not say what it is given")
     if kind is E and (value := values.as_value(operands[0], conditions, policy, scope)) is not None:
         return value
     return kind(*operands, given=conditions, under=policy)
@@ -219,6 +222,9 @@ def _implied(body: Node, draws: list[Draw], given: list[Node], scope: Scope) -> 
     if Node("name", "s'") in free and not has_action and not _stands_outside(Node("name", "a"), scope):
         # The next state depends on the action.
         free.append(Node("name", "a"))
+    elif Node("name", "s'") in free and _stands_outside(Node("name", "a"), scope):
+        # In Q(s, a) = E[r + γ V(s')], the action is given.
+        free = [node for node in free if node.text != "a"]
     states = [node for node in free if sort(node) == "state" and "'" not in node.text]
     if states and not given and not scope.context.follows(Convention.STATE, not _stands_outside(states[0], scope)):
         free = [node for node in free if node not in states]

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from symbpg.notation import E, J, States, Sum, T, gamma, grad, p0, rollout, s
-from symbpg.notation.episode import ActionAt, StateAt
+from symbpg.notation.episode import ActionAt, RewardAt, StateAt
 from symbpg.notation.operators import Moment
 from symbpg.notation.tables import TimedValue
 from symbpg.notation.variables import ActionSymbol, IndexSymbol, StateSymbol
@@ -57,9 +57,13 @@ def _with_the_prompt_drawn(one: Any, other: Any, context: Context) -> Any:
 
 def _given_the_place(one: Any, other: Any, context: Context) -> Any:
     """In Q(s_t, a_t) = E[r_t + γ V(s_{t+1})], the mean is given s_t and a_t."""
-    if not isinstance(other, TimedValue) or list(loose(one)) or not one.has(E):
+    values = sympy.Add.make_args(other)
+    if not all(isinstance(value.as_coeff_Mul()[1], TimedValue) for value in values) or not one.has(E):
         return one
-    place = tuple(other.place)
+    place = max((tuple(value.as_coeff_Mul()[1].place) for value in values), key=len)
+    outside = {variable for side in (one, other) for variable in loose(side) if not isinstance(variable, RewardAt)}
+    if not outside <= {*place} or ((values[1:] or list(loose(one))) and not one.has(RewardAt)):
+        return one
     if place == (s[0],) or not all(isinstance(item, StateAt | ActionAt) for item in place):
         return one
     if context.follows(Convention.PAST, by_default=False):

@@ -116,7 +116,7 @@ def _is_mislettered(value: Any, scope: Scope) -> bool:
 def _is_in_x(parameter: Node | None, scope: Scope) -> bool:
     """Whether a bare ∇ can only be in x, as in ∇ log f(x)."""
     names = {node.text for side in scope.context.sides for node in side.walk() if node.kind == "name"}
-    return parameter is None and {"f", "x"} <= names <= {"f", "g", "c", "x", "log", r"\nabla", r"\cdot", "/"}
+    return parameter is None and {"x"} <= names <= {"f", "g", "c", "x", "log", r"\nabla", r"\cdot", "/"}
 
 
 def _derivative(parameter: Node | None, order: Node | None, rest: Sequence[Node], scope: Scope) -> Operand:

@@ -180,13 +180,17 @@ def _law(node: Node, scope: Scope) -> Any:
             use.name in scope.vocabulary.laws and scope.sorts(use) in ((), ("dots",))
         ):
             return _at_an_outcome(use, scope)
-        if not items and not use.takes_episode and r"\pi" in use.name:
-            prompts = sorted(prompt for prompt, _ in scope.vocabulary.answers)
+        uses = [other for tree in scope.context.trees for other in scope.vocabulary.uses(tree)]
+        policies = [other for other in uses if scope.glossary.is_policy(other) and other.given]
+        is_a_policy = r"\pi" in use.name or any(other.name == use.name for other in policies)
+        if not items and not use.takes_episode and is_a_policy:
+            # It is taken in the state that the step's other policies have.
+            prompts = sorted({other.given[0].letter for other in policies} - {"", "s"})
+            prompts = prompts or sorted(prompt for prompt, _ in scope.vocabulary.answers)
             if scope.context.has_tokens:
                 return names.meaning(
                     replace(use, takes_episode=True, given=(Node("name", "s", sub=Node("name", START)),)), scope
                 )
-            uses = [other for tree in scope.context.trees for other in scope.vocabulary.uses(tree)]
             if any(r"\pi" in other.name and scope.sorts(other) == ("sample",) for other in uses):
                 return _at_an_outcome(use, scope)
             is_averaged = any(other.times or other.takes_episode or other.name in OBJECTIVES for other in uses)

@@ -26,7 +26,7 @@ _OF_THE_SIDES = (
     entries.as_functions,
     matrices.by_entries,
     logits.of_a_softmax,
-    times.numbered_states,
+    times.numbered,
     times.made_alike,
 )
 _RULES = (

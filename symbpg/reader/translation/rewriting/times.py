@@ -14,7 +14,7 @@ from symbpg.reader.text.syntax import Node, product
 from symbpg.reader.translation.rewriting.rules import Subject
 
 _STATE, _TIME = Node("name", "s"), Node("name", "t")
-_NUMBERED = {letter: Node("name", "s" + "'" * primes) for letter, primes in (("i", 5), ("j", 6))}
+_PRIMES = {"i": 5, "j": 6, "k": 7}
 _DISTRIBUTIONS = (r"\mu", "d")
 
 
@@ -48,23 +48,45 @@ def _made_alike(side: Node, other: Node, step: Subject) -> Node:
     return product([replace(mean, sub=draws), *rest])
 
 
-def numbered_states(step: Subject) -> Subject:
-    """The i and the j of P(s_i|s_j, a) number the states, so Σ_i runs over the states."""
+def numbered(step: Subject) -> Subject:
+    """The i of P(s_i|s_j, a) or of Σ_i π(a_i|s) Q(s, a_i) numbers the states or the actions."""
     nodes = [node for side in step.sides for node in side.walk()]
-    places = {node.parts[0] for node in nodes if node.is_bracket and node.parts[0].kind == "given"}
-    states = {node for node in nodes if node.text == "s" and node.sub}
-    if {str(state.sub) for state in states} != {*_NUMBERED} or not any(states <= {*p.walk()} for p in places):
+    sorts = ("state", "action", "sample")
+    variables = {node for node in nodes if step.vocabulary.sort(node) in sorts and node.sub and node.text.islower()}
+    letters = {str(node.sub): Node("name", node.text + "'" * _PRIMES.get(str(node.sub), 0)) for node in variables}
+    if not variables or len(letters) < len(variables) or not letters.keys() <= _PRIMES.keys():
+        return step
+    if not (_has_a_transition(nodes, variables) or any(_is_weighted(node, variables) for node in nodes)):
         return step
 
     def renamed(node: Node) -> Node:
-        if node.text == r"\sum" and node.sub and (index := (node.sub.parts or (node.sub,))[0].letter) in _NUMBERED:
-            return replace(node, sub=_NUMBERED[index], sup=None)
-        return _NUMBERED[str(node.sub)] if node in states else node
+        if node.text == r"\sum" and node.sub and (index := (node.sub.parts or (node.sub,))[0].letter) in letters:
+            is_whole = node.sub.letter or (node.sub.signs == ("=",) and str(node.sub.parts[1]) == "1")
+            is_short = node.sup is not None and node.sup.kind in ("sum", "number")
+            return replace(node, sub=letters[index], sup=None) if is_whole and not is_short else node
+        return letters[str(node.sub)] if node in variables else node
 
     sides = [mapped(side, renamed) for side in step.sides]
-    if any(side.mentions(*_NUMBERED) for side in sides):
+    if any(side.mentions(*letters) for side in sides):
         return step
-    return replace(step, sides=sides, guesses=(*step.guesses, "its numbers may name particular states, or times"))
+    return replace(step, sides=sides, guesses=(*step.guesses, "its indices may number states or actions, or samples"))
+
+
+def _has_a_transition(nodes: list[Node], variables: set[Node]) -> bool:
+    places = (node.parts[0] for node in nodes if node.is_bracket and node.parts[0].kind == "given")
+    return any(sum(node in variables and node.text == "s" for node in place.walk()) == 2 for place in places)
+
+
+def _is_weighted(term: Node, variables: set[Node]) -> bool:
+    """Whether it is a sum with each value's own probability as a factor, which a sum over samples has not."""
+    factors = term.factors
+    return any(factor.text == r"\sum" for factor in factors) and any(
+        name.text in (r"\pi", "p")
+        and before.text not in ("log", "/")
+        and (group.parts[0].parts or group.parts)[0] in variables
+        for before, name, group in zip(factors, factors[1:], factors[2:], strict=False)
+        if group.is_bracket
+    )
 
 
 def _is_at_t(node: Node, vocabulary: Vocabulary) -> bool:

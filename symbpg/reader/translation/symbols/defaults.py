@@ -140,7 +140,7 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     has_place = sorts == _PLACES[use.name not in "Vv"] or (not sorts and bool(use.times) and names_policy)
     if use.name not in VALUES or use.label or not has_place or (context.standalone and use.name.islower()):
         return None
-    if use.policies and not names_policy and use.policies != (context.live,):
+    if use.policies and not names_policy and (use.policies != (context.live,) or _is_of_a_fit(scope)):
         return None
     if any(_is_the_average_reward(other, scope) for other in _uses(scope)):
         context.assume(f"{use.name} is the differential value")
@@ -148,6 +148,13 @@ def _value(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
     context.assume(f"{use.name} is the true value")
     context.values.add("usual")
     return quantities.held(quantities.true_value(use, scope), use, scope)
+
+
+def _is_of_a_fit(scope: Scope) -> bool:
+    """Whether the step has a square and no policy, so that its θ is a critic's."""
+    sides = scope.context.sides
+    has_square = any(node.is_bracket and str(node.sup) == "2" for side in sides for node in side.walk())
+    return has_square and not any(side.mentions(r"\pi") for side in sides) and not scope.context.standalone
 
 
 def _estimate(use: Use, sorts: Sorts, scope: Scope) -> Any | None:
