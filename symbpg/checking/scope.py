@@ -31,10 +31,13 @@ def describe_scope(question: Question) -> Prose:
     statement, scope = question.statement, question.statement.scope
     relations: list[Any] = []
     given: tuple[n.Indicator, ...] = _ALWAYS
-    if question.on is None:
+    quantifiers = list(_quantifiers(statement, question.on))
+    if question.on is None and quantifiers and statement.is_about_functions_alone():
+        opening: Prose = ("for ", *quantifiers.pop(0))
+    elif question.on is None:
         classes = " and ".join(sorted(restriction.value for restriction in scope.restrictions))
         models = f"MDP with {classes}, every" if classes else "MDP and" if scope.infinite else "MDP,"
-        opening: Prose = (f"for every {models} policy{'' if scope.infinite else ' and horizon'}",)
+        opening = (f"for every {models} policy{'' if scope.infinite else ' and horizon'}",)
         relations += [Eq(T, sympy.oo), gamma < 1] if scope.infinite else []
     else:
         opening = _model(question.on)
@@ -44,7 +47,7 @@ def describe_scope(question: Question) -> Prose:
     plain = [relation for relation in map(to_relation, scope.conditions) if not _reads_model(relation)]
     relations += [*_chains(_essential(scope, given), scope), *plain, *as_typed]
     narrowed = [("with ", *_listed((relation,) for relation in relations))] if relations else []
-    return _listed([opening, *_quantifiers(statement, question.on), *narrowed, *_provisos(statement)])
+    return _listed([opening, *quantifiers, *narrowed, *_provisos(statement)])
 
 
 def _model(model: MDP) -> Prose:

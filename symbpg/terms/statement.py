@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from symbpg.notation.restrictions import Restriction
+from symbpg.terms import nodes
 from symbpg.terms.nodes import ActionVariable, Constant, Index, Indicator, Label, Number, StateVariable, Term, Variable
 from symbpg.terms.orders import reads_direction
 
@@ -100,6 +101,16 @@ class Statement:
         """The sides, and the condition of each hypothesis: everything that a model must give a value."""
         yield from (self.lhs, self.rhs)
         yield from (item.condition for item in self.scope.hypotheses if isinstance(item, Hypothesis))
+
+    def is_about_functions_alone(self) -> bool:
+        """Whether it has unknown functions and nothing of an MDP, whose states and actions are then mere points."""
+        ranges = self.scope.region if self.scope.indices else ()
+        parts = {part for term in (*self.terms(), *ranges) for part in term.walk()}
+        functions = {part for part in parts if isinstance(part, nodes.FunctionValue)}
+        of_a_model = (nodes.Quantity, nodes.Policy, nodes.Parameter, nodes.EpisodeVariable, nodes.Law, nodes.Expect)
+        is_plain = not any(isinstance(part, of_a_model) for part in parts - functions)
+        is_unrestricted = not (self.scope.restrictions or self.scope.infinite or self.scope.tabular)
+        return bool(functions) and is_plain and is_unrestricted and parts.isdisjoint((*nodes.SIZES, nodes.GAMMA))
 
     def has_labels_of(self, other: Statement) -> bool:
         """Whether its models have each state and action that the other names. Every model has number 0."""
