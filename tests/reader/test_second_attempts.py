@@ -107,3 +107,10 @@ def test_the_message_names_the_edit(steps_of):
 def test_a_step_follows_from_a_formula_that_defines_its_left_side(steps_of):
     steps = steps_of(rf"$$W = \det F + {VALUE}$$" + "\n" + r"$$W = \det F + V^\pi(s)$$")
     assert [step.status for step in steps] == ["definition", "proved"]
+
+
+def test_a_counterexample_to_plain_mathematics_has_no_mdp(steps_of):
+    (step,) = steps_of(r"$$\nabla_w E_{z \sim q(z|w)}[f(z)] = E_{z \sim q(z|w)}[f(z) \nabla_w q(z|w)]$$")
+    assert step.status == "refuted"
+    assert "MDP" not in str(step.verdict)
+    assert "All other values" in str(step.verdict)

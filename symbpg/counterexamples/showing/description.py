@@ -28,6 +28,9 @@ def size(world: World[Scalar]) -> str:
 
 def of_world(statement: Statement, world: World[Scalar]) -> Iterator[Paragraph]:
     cues = cues_of(statement)
+    if statement.is_about_functions_alone():
+        yield Paragraph((*_points(cues, world), *_parameters(cues, world)))
+        return
     opening = (f"An MDP with {size(world)}, at ", *listed(_settings(cues, world)), ".")
     laws = list(live_laws(world))
     if len(laws) > MOST_ROWS:
@@ -83,6 +86,18 @@ def of_failure(
 
 def _named(functions: list[str]) -> Prose:
     return listed([(sympy.Symbol(name),) for name in functions])
+
+
+def _points(cues: Cues, world: World[Scalar]) -> Prose:
+    """All that a claim about functions alone reads of the world."""
+    constants = [
+        equation(to_notation(constant), to_sympy(world.constants[constant.name]))
+        for constant in sorted(cues.find(nodes.Constant), key=lambda constant: constant.name)
+        if constant.name in world.constants
+    ]
+    sets = f"𝒮 has {counted(len(world.outcomes), 'point')}"
+    sets += f" and 𝒜 has {len(world.outcomes[0])}" if cues.find(nodes.ActionVariable) else ""
+    return (f"The set {sets}, numbered from 0", *((", and ", *listed(constants)) if constants else ()), ".")
 
 
 def _settings(cues: Cues, world: World[Scalar]) -> list[Prose]:
