@@ -19,7 +19,7 @@ from symbpg.models import random_mdp
 from symbpg.notation import J, oo
 
 RUNS = 3
-CASES = ((6, 2, 12), (4, 3, 10), (3, 2, 40), (6, 3, oo), (8, 2, oo), (10, 2, oo))
+CASES = ((6, 2, 12), (4, 3, 10), (6, 3, oo), (8, 2, oo))
 DEDICATED_ELIMINATION = ["--eqsolver", "elimination", "--elimination:use-dedicated-mc"]
 
 

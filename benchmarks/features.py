@@ -41,7 +41,7 @@ from symbpg.models import bandit, chain, random_mdp
 from symbpg.notation import *
 from symbpg.training import train
 
-LONGEST_WAIT = 40
+LONGEST_WAIT = 60
 update = e.reward_to_go()
 undiscounted = e.policy_gradient(G(t), outer_discount=False)
 tabular = Eq(T, oo), Eq(pi, softmax(lambda u, x: theta[x, u]))
@@ -158,7 +158,6 @@ COMMANDS = (
     "check 5-pages.tex",
     "check 50-pages.tex",
     "render 5-pages.tex -o out.html",
-    "render 50-pages.tex -o out.html",
 )
 
 

@@ -165,7 +165,9 @@ class ReversePass:
         size = (self.colouring.cells + 1) * self.count
         reserve(max(size, frame.size(leaf) * self.count))
         places = self.evaluator.at_cell(self.colouring.tally_row * self.count, leaf.state, leaf.action, frame)
-        places, weight = with_axes(places + np.arange(self.count), frame.axes), with_axes(multiply(weights), frame.axes)
+        # The look-up has made a new array, which can be changed in place.
+        places = np.add(places, np.arange(self.count), out=places if places.shape[-1:] == (self.count,) else None)
+        places, weight = with_axes(places, frame.axes), with_axes(multiply(weights), frame.axes)
         if idle := tuple(axis for axis in range(frame.axes - 2) if places.shape[axis] < weight.shape[axis]):
             weight = weight.sum(axis=idle, keepdims=True)
         self.is_finite &= bool(np.isfinite(weight.sum()))

@@ -22,7 +22,7 @@ from symbpg.terms import nodes as n
 from symbpg.terms.affine import cases, is_index
 from symbpg.terms.substitution import substitute
 
-SCAN_BLOCK = 10
+SCAN_BLOCK = 25
 _OF_NOTHING: dict[type, float] = {n.Sum: 0, n.Product: 1, n.Greatest: np.nan}
 
 
