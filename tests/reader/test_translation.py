@@ -5,6 +5,11 @@ import pytest
 
 VALUE = r"$V^\pi(s) := E[\sum_{t=0}^\infty \gamma^t r(s_t, a_t) | s_0 = s]$"
 NOTATIONS = {
+    "the law that divides is the trained one": r"""
+For $x \sim p(x)$ let $r = \frac{q(x)}{p(x)}$ and $k_1 = -\log r$.
+$$E_{x \sim \pi_\theta}[k_1 \nabla \log \pi_\theta(x)] = \nabla KL(\pi_\theta \| \pi_{ref})$$ ⇒ proved""",
+    "a softmax with a temperature": r"""
+$$\frac{\partial \pi_i}{\partial z_j} = \beta \pi_i (\delta_{ij} - \pi_j)$$ ⇒ unread""",
     "a divergence in the state of the step": r"""
 $$KL(\pi \| \mu) = \sum_a \pi(a|s) \log \frac{\pi(a|s)}{\mu(a|s)}$$ ⇒ proved
 $$KL(\mu \| \pi) = \sum_a \pi(a|s) \log \frac{\pi(a|s)}{\mu(a|s)}$$ ⇒ refuted

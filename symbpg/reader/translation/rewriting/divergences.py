@@ -1,15 +1,17 @@
 """A text defines its estimates of a divergence for two laws p and q, and then uses them of two policies.
 
-After r = p(x)/q(x) and k = -log r, the k of a step about π_θ and π_ref is -log(π_ref(x)/π_θ(x)).
+After r = p(x)/q(x) and k = -log r, the k of a step about π_θ and π_ref is -log(π_ref(x)/π_θ(x)). The law that divides
+is the one that is drawn from, so it is π_θ.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
 _LAWS = ("p", "q")
-_POLICIES = {law: Node("name", r"\pi", sub=Node("name", owner)) for law, owner in (("q", r"\theta"), ("p", "ref"))}
+_TRAINED, _REFERENCE = (Node("name", r"\pi", sub=Node("name", owner)) for owner in (r"\theta", "ref"))
 
 
 def of_policies(step: Subject) -> Rule | None:
@@ -21,8 +23,14 @@ def of_policies(step: Subject) -> Rule | None:
         return None
     if not any(tree.mentions(r"\pi", r"\nabla") for tree in step.trees) or any(law.policies for law in laws):
         return None
-    return Rule("divergences", _renamed, ("no formula says which of its policies `p` and `q` are",))
+    divisors = {tree.parts[1].factors[0].letter for tree in step.trees if tree.kind == "fraction"} & {*_LAWS}
+    if len(divisors) != 1:
+        return None
+    drawn, guess = divisors.pop(), "no formula says which of its policies `p` and `q` are"
+    return Rule(("divergences", drawn), partial(_renamed, drawn), (guess,))
 
 
-def _renamed(tree: Node) -> Node:
-    return _POLICIES.get(tree.letter) or replace(tree, parts=tuple(map(_renamed, tree.parts)))
+def _renamed(drawn: str, tree: Node) -> Node:
+    if tree.letter in _LAWS:
+        return _TRAINED if tree.letter == drawn else _REFERENCE
+    return replace(tree, parts=tuple(_renamed(drawn, part) for part in tree.parts))

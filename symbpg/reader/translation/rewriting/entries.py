@@ -13,6 +13,12 @@ _REWARDS = ("r", "R", r"\mathcal{R}")
 
 
 def as_functions(step: Subject) -> Subject:
+    """Unless the document gives R_s by a formula other than a mean."""
+    rewards = (found for name in _REWARDS for found in step.setting.glossary.definitions.get(f"{name}_s", []))
+    if any(
+        body is None or body.factors[0].text not in ("E", r"\sum") for found in rewards for body in found.bodies[:1]
+    ):
+        return step
     return replace(step, sides=[_applied(step.vocabulary, side) for side in step.sides])
 
 

@@ -14,6 +14,7 @@ from symbpg.reader.translation.rewriting.parameters import variable_of
 from symbpg.reader.translation.rewriting.rules import Rule, Subject
 
 _LOGITS = ("z", "h", "o", "l", r"\theta")
+_TEMPERATURES = (r"\tau", r"\beta", r"\alpha", r"\lambda", r"\eta", "T")
 _ACTIONS = {letter: Node("name", "a" + "'" * primes) for primes, letter in enumerate("ijk", 5)}
 _OTHER = Node("name", "a" + "'" * 8)
 _SOFTMAX = r"[\frac{\exp(\theta_{s, A})}{\sum_B \exp(\theta_{s, B})}]"
@@ -39,7 +40,7 @@ def of_a_softmax(step: Subject) -> Subject:
     laws = {node.text for node in nodes if node.text in (r"\pi", "p") and _action(node)}
     if len(logits) != 1 or len(laws) != 1 or not all(map(_action, variables)) or not logits <= {*_LOGITS}:
         return step
-    if any(node.text in ("t", "E", *step.vocabulary.states) for node in nodes):
+    if any(node.text in ("t", "E", *_TEMPERATURES, *step.vocabulary.states) for node in nodes):
         return step
     formulas = (found.bodies for law in laws for found in step.setting.glossary.definitions.get(law, []))
     if any(not _is_a_plain_softmax(body, *logits) for bodies in formulas for body in bodies[:1]):

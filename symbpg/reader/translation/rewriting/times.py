@@ -79,11 +79,9 @@ def _has_a_transition(nodes: list[Node], variables: set[Node]) -> bool:
 
 def _is_weighted(term: Node, variables: set[Node]) -> bool:
     """Whether it is a sum with each value's own probability as a factor, which a sum over samples has not."""
-    factors = term.factors
+    factors = () if any(factor.letter == "/" for factor in term.factors) else term.factors
     return any(factor.text == r"\sum" for factor in factors) and any(
-        name.text in (r"\pi", "p")
-        and before.text not in ("log", "/")
-        and (group.parts[0].parts or group.parts)[0] in variables
+        name.text in (r"\pi", "p") and before.text != "log" and (group.parts[0].parts or group.parts)[0] in variables
         for before, name, group in zip(factors, factors[1:], factors[2:], strict=False)
         if group.is_bracket
     )
