@@ -50,7 +50,7 @@ $$E[X Y] = E[Y X]$$ ⇒ proved
 <!-- symbpg: F, K are any constant -->
 $$F K = K F$$ ⇒ proved""",
     "a letter that is differentiated is a function": r"""$$\nabla \log a = \frac{\nabla a}{a}$$ ⇒ proved
-$$\nabla \log a = a \nabla a$$ ⇒ unread
+$$\nabla \log a = a \nabla a$$ ⇒ refuted
 $$\nabla (\sigma u) = \sigma \nabla u + u \nabla \sigma$$ ⇒ proved
 $$\nabla (\sigma u) = \sigma \nabla u - u \nabla \sigma$$ ⇒ refuted""",
     "an inverse function": r"""$$u + g^{-1}(z) g(z) = u + \frac{g(z)}{g(z)}$$ ⇒ unread""",

@@ -98,6 +98,11 @@ def _other_factors(factors: Sequence[Node], constants: Sequence[str]) -> Iterato
             yield product([*before, *after]), f"without the `{factor}`"
         if factor.text == r"\nabla" and after and after[0].kind == "name" and after[0].text != "log":
             yield product([*before, factor, _LOG, *after]), f"with a `log` after `{factor}`"
+        for size in (1, 2) if factor.text == r"\nabla" else ():
+            if after[size - 1 :] and before[-size:] == after[:size]:
+                below = product(after[:size])
+                ratio = Node("fraction", parts=(product([factor, *after[:size]]), below))
+                yield product([*before[:-size], ratio, *after[size:]]), f"with `{below}` as a divisor"
 
 
 def _is_constant(factor: Node, constants: Sequence[str]) -> bool:
