@@ -9,6 +9,9 @@ DOCUMENTS = {
     "a law of any letter": r"""$$E_{u \sim q(u|\psi)}[f(u)] = L(\psi)$$
 $$\nabla_\psi L(\psi) = E_{u \sim q(u|\psi)}[f(u) \nabla_\psi \log q(u|\psi)]$$ ⇒ proved
 $$\nabla_\psi L(\psi) = E_{u \sim q(u|\psi)}[f(u) \nabla_\psi q(u|\psi)]$$ ⇒ refuted""",
+    "a row keeps the vector that it meets": r"""$$(\theta^T x) y = (\theta^T y) x$$ ⇒ unread
+$$(w^T u) v = (w^T v) u$$ ⇒ unread""",
+    "two letters may have different ranges": r"""$$\sum_s 1 = \sum_a 1$$ ⇒ refuted""",
     "a joint law": r"""$$\log p(x) = E_{z \sim q(z|x)}[\log \frac{p(x,z)}{p(z|x)}]$$ ⇒ proved
 $$\log p(x) = E_{z \sim q(z|x)}[\log \frac{p(x,z)}{p(x|z)}]$$ ⇒ unread""",
     "a symbol without arguments may depend on what is drawn": r"""

@@ -8,7 +8,7 @@ from symbpg.notation import theta
 from symbpg.reader.generic import expressions
 from symbpg.reader.generic.frames import Frame, Options, RereadError, State
 from symbpg.reader.meaning.setting import Setting
-from symbpg.reader.meaning.vocabulary import Vocabulary
+from symbpg.reader.meaning.vocabulary import Vocabulary, is_transpose
 from symbpg.reader.problems import UnreadableError
 from symbpg.reader.text.syntax import Node
 from symbpg.reader.translation.claims import Claim
@@ -51,6 +51,7 @@ def read(sides: Sequence[Node], setting: Setting, options: Options) -> Reading |
 
 
 def _read(sides: Sequence[Node], state: State) -> Reading:
+    _check_rows(sides)
     _learn_parameters(sides, state)
     values, unknown, defined = [], [], []
     for side in sides:
@@ -61,6 +62,17 @@ def _read(sides: Sequence[Node], state: State) -> Reading:
         defined.append(set(state.defined))
     claim = Claim(values[0], values[1], tuple(state.where))
     return Reading(claim, state.options, unknown[0] ^ unknown[1], tuple(defined), state.has_law)
+
+
+def _check_rows(sides: Sequence[Node]) -> None:
+    """A product of numbers forgets which vector a row meets, which would prove (θ^⊤ x) y = (θ^⊤ y) x."""
+    runs = [node.parts for side in sides for node in side.walk() if node.kind == "product"]
+    pairs = [(before, factor) for run in runs for before, factor in zip((None, *run), run, strict=False)]
+    is_met = [before is not None and before.sup is not None and is_transpose(before.sup) for before, _ in pairs]
+    met = {factor for (_, factor), meets in zip(pairs, is_met, strict=True) if meets}
+    loose = {factor for (_, factor), meets in zip(pairs, is_met, strict=True) if not meets}
+    if len(met) > 1 and met & loose:
+        raise UnreadableError("a row meets one vector here and another there")
 
 
 def _learn_parameters(sides: Sequence[Node], state: State) -> None:

@@ -68,6 +68,9 @@ def _binding(variables: Sequence[Node], frame: Frame) -> tuple[Frame, list[Any]]
 
 def _summed(value: Any, symbols: Sequence[Any]) -> Any:
     for symbol in reversed(symbols):
+        if value != 0 and not value.has(symbol):
+            # Every letter is given one range, which would prove Σ_s 1 = Σ_a 1.
+            raise UnreadableError("the number of a sum's terms is not known")
         value = Sum(value, (symbol, States))
     return value
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from symbpg.notation import E, Var, dot, grad, norm, theta
 from symbpg.notation.base import Notation
@@ -52,6 +53,9 @@ def transposed(value: Any) -> Any:
 
 def times(left: Any, right: Any, is_dotted: bool) -> Any:
     if not columns(right):
+        if isinstance(left, Row) and isinstance(right, sympy.Symbol | AppliedUndef):
+            # Taken for a number, v would prove (w^⊤ u) v = (w^⊤ v) u.
+            raise UnreadableError("a symbol after a transposed vector may be a vector or a matrix")
         return left * right
     if left.has(Row):
         is_inside = any(part.has(Row) for part in left.atoms(Moment, Binder))
