@@ -8,6 +8,7 @@ from symbpg import Claim, Derivation
 SCRIPTS = sorted((Path(__file__).parents[2] / "derivations").glob("*.py"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_every_step_comes_out_as_expected(script):
     chains = [item for item in runpy.run_path(str(script)).values() if isinstance(item, Claim | Derivation)]
